@@ -1,0 +1,1 @@
+export { type Diagnostic, WavesmithError } from "./support/diagnostics.ts";

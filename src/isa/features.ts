@@ -1,0 +1,136 @@
+/**
+ * Everything that tells one processor from another. The values here are GFX6's; `processors.ts` says
+ * what each later family changes. Passes ask for a feature by name and never compare generations.
+ */
+export const baseline = {
+  /** 6 to 12. Chooses encodings and register-file formats, never a rewrite. */
+  generation: 6,
+
+  // Waves and registers
+  supportsWave32: false,
+  /** Scalar registers that an instruction can name, from s0. */
+  addressableSgprs: 104,
+  /** Size of a SIMD's scalar register file; 0 where it never limits occupancy. */
+  sgprFileSize: 512,
+  /** Size of a SIMD's vector register file, in wave64 registers. */
+  vgprFileSize: 256,
+  /** Vector registers are granted in multiples of this, in wave64. Wave32 doubles it. */
+  vgprGranule: 4,
+  maxWavesPerSimd: 10,
+  hasAgprs: false,
+  /** AGPRs follow the VGPRs in one file, and memory instructions take either. */
+  hasUnifiedRegisterFile: false,
+  /** Tuples of vector registers start at an even number. */
+  needsAlignedVgprs: false,
+  hasNullRegister: false,
+  ldsSize: 65536,
+  ldsBanks: 32,
+  supportsXnack: false,
+  supportsSramEcc: false,
+
+  // Kernel entry
+  /** The three work-item ids share v0, ten bits each. */
+  hasPackedWorkitemIds: false,
+  /** The hardware sets up scratch, so a kernel needs no buffer descriptor for it. */
+  hasArchitectedFlatScratch: false,
+  /** Workgroup ids arrive in ttmp9 and ttmp7. */
+  hasArchitectedSgprs: false,
+  hasKernargPreload: false,
+  /** Every kernel must declare exactly 96 SGPRs. */
+  hasSgprInitBug: false,
+  /** A wave32 kernel must have at least 16 preloaded SGPRs. */
+  hasUserSgprInit16Bug: false,
+
+  // Scalar unit
+  hasScalarCompare64: false,
+  hasScalarMulHigh: false,
+  hasScalarPack: false,
+  hasScalarFloat: false,
+  hasScalarArithmetic64: false,
+
+  // Vector unit
+  /** How many scalar registers and literals a vector instruction can read. */
+  constantBusLimit: 1,
+  hasVop3Literal: false,
+  hasInv2PiConstant: false,
+  has16BitInstructions: false,
+  /** 16-bit instructions can address register halves; their MIR names end in `_t16`. */
+  hasTrue16: false,
+  hasPackedMath: false,
+  hasPackedFloat32: false,
+  /** Integer add and subtract without a carry out. */
+  hasCarrylessAdd: false,
+  /** `v_lshl_or_b32`, `v_add3_u32` and their kin. */
+  hasThreeOperandIntegers: false,
+  hasShiftAdd64: false,
+  hasMove64: false,
+  hasMad64: false,
+  /** Shifts exist only with the count first (`v_lshlrev`). */
+  hasOnlyReversedShifts: false,
+  hasMadF32: true,
+  hasFastFmaF32: false,
+  hasFmacF32: false,
+  hasFmacF64: false,
+  hasMadMix: false,
+  hasFmaMix: false,
+  /** `v_trunc_f64`, `v_floor_f64` and their kin. */
+  hasRoundingF64: false,
+  /** Sine and cosine take only a fraction of a turn. */
+  hasReducedTrigRange: true,
+  hasSdwa: false,
+  hasDpp: false,
+  hasDpp8: false,
+  hasDualIssue: false,
+  hasMovrel: true,
+  hasVgprIndexMode: false,
+  hasMfma: false,
+  hasWmma: false,
+
+  // Memory
+  /** LDS instructions check their address against M0. */
+  ldsNeedsM0: true,
+  /** The LDS offset field works with a negative base too. */
+  hasUsableDsOffset: false,
+  hasDs96And128: false,
+  hasGds: true,
+  /** Buffer instructions take a 64-bit address. */
+  hasAddr64: true,
+  hasFlat: false,
+  /** Width of the offset field of flat, global and scratch instructions, sign included. */
+  flatOffsetBits: 0,
+  hasGlobalInstructions: false,
+  hasApertureRegisters: false,
+  hasDwordx3: false,
+  hasScalarDwordx3: false,
+  hasScalarSubwordLoads: false,
+  hasScalarStores: false,
+  hasUnalignedAccess: false,
+  /** Loads and stores of a register's upper half. */
+  hasD16LoadStore: false,
+  maxBufferOffset: 4095,
+  /** A buffer instruction's `soffset` must be a register. */
+  hasRestrictedSoffset: false,
+  /** Stores have a counter of their own. */
+  hasStoreCounter: false,
+  /** Each kind of access has its own counter and wait instruction. */
+  hasSplitCounters: false,
+  /** Longest `s_clause`; 0 without the instruction. */
+  maxClauseLength: 0,
+
+  // Images
+  hasImages: true,
+  hasD16Images: false,
+  /** D16 data takes a register for each component. */
+  hasUnpackedD16: false,
+  hasA16: false,
+  hasG16: false,
+  /** Most separate address registers of an image instruction; 0 without the NSA encoding. */
+  maxNsaAddresses: 0,
+  /** The last separate address may be a tuple that holds the rest. */
+  hasPartialNsa: false,
+
+  // Issue
+  hasDelayAlu: false,
+};
+
+export type Features = Readonly<typeof baseline>;
