@@ -1,3 +1,5 @@
+import type { InstructionSet } from "./instruction-sets.ts";
+
 /**
  * Everything that tells one processor from another. The values here are GFX6's; `processors.ts` says
  * what each later family changes. Passes ask for a feature by name and never compare generations.
@@ -5,6 +7,8 @@
 export const baseline = {
   /** 6 to 12. Chooses encodings and register-file formats, never a rewrite. */
   generation: 6,
+  /** The column of the instruction table that gives mnemonics and opcode numbers. */
+  instructionSet: "gfx6" as InstructionSet,
 
   // Waves and registers
   supportsWave32: false,

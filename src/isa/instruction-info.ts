@@ -1,4 +1,5 @@
 /** What the instruction table says about an opcode. */
+import type { Row } from "./instructions/family.ts";
 import type { Opcode } from "./opcodes.ts";
 import type { RegClass } from "./register-classes.ts";
 import type { Reg } from "./registers.ts";
@@ -83,7 +84,29 @@ export enum Role {
   Src2Modifiers,
   Clamp,
   Omod,
+  /** This and the next three are always 0: as in MIR, their bits are in the sources' modifiers. */
   OpSel,
+  OpSelHi,
+  NegLo,
+  NegHi,
+  /** The 32-bit constant of `v_fmaak_f32` and its kin. */
+  Constant,
+  ByteSel,
+  DstSel,
+  DstUnused,
+  Src0Sel,
+  Src1Sel,
+  DppControl,
+  RowMask,
+  BankMask,
+  BoundControl,
+  /** Eight lane numbers of three bits each. */
+  Dpp8,
+  FetchInactive,
+  Cbsz,
+  Abid,
+  Blgp,
+  IndexKey,
   /** The tied input that supplies the parts of the result that the instruction leaves alone. */
   Old,
   Simm16,
@@ -154,6 +177,8 @@ export interface InstructionInfo {
   readonly opcode: Opcode;
   /** The name in MIR, such as `V_ADD_F32_e64`. */
   readonly name: string;
+  /** The part of the name that its variants share. */
+  readonly stem: string;
   /** What it does, whatever the encoding, addressing mode or generation: `V_ADD_F32`, `BUFFER_LOAD_DWORD`. */
   readonly operation: string;
   readonly format: Format;
@@ -161,9 +186,11 @@ export interface InstructionInfo {
   /** Explicit operands in MIR's order, results first. */
   readonly operands: readonly OperandInfo[];
   readonly defCount: number;
-  /** By `Role`: the index of that operand, or -1. */
+  /** By `Role`: the index of the first such operand, or -1. */
   readonly slot: Int8Array;
   /** As in wave64: `VCC` stands for `target.vcc`. */
   readonly implicitDefs: readonly Reg[];
   readonly implicitUses: readonly Reg[];
+  /** What its family declared, with any facts that only that family has. */
+  readonly row: Row;
 }

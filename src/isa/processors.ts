@@ -7,6 +7,7 @@ const gfx6 = family(baseline, { ldsSize: 32768 });
 
 const gfx7 = family(baseline, {
   generation: 7,
+  instructionSet: "gfx7",
   hasMad64: true,
   hasRoundingF64: true,
   hasUsableDsOffset: true,
@@ -18,6 +19,7 @@ const gfx7 = family(baseline, {
 
 const gfx8 = family(gfx7, {
   generation: 8,
+  instructionSet: "gfx8",
   addressableSgprs: 102,
   sgprFileSize: 800,
   hasScalarCompare64: true,
@@ -35,6 +37,7 @@ const gfx8 = family(gfx7, {
 
 const gfx9 = family(gfx8, {
   generation: 9,
+  instructionSet: "gfx9",
   supportsXnack: true,
   hasScalarMulHigh: true,
   hasScalarPack: true,
@@ -55,9 +58,10 @@ const gfx9 = family(gfx8, {
 
 const gfx906 = family(gfx9, { supportsSramEcc: true, hasFmacF32: true, hasFmaMix: true });
 
-const cdna1 = family(gfx906, { hasAgprs: true, hasMfma: true });
+const cdna1 = family(gfx906, { instructionSet: "gfx908", hasAgprs: true, hasMfma: true });
 
 const cdna2 = family(cdna1, {
+  instructionSet: "gfx90a",
   vgprFileSize: 512,
   vgprGranule: 8,
   maxWavesPerSimd: 8,
@@ -71,6 +75,7 @@ const cdna2 = family(cdna1, {
 });
 
 const cdna3 = family(cdna2, {
+  instructionSet: "gfx940",
   hasArchitectedFlatScratch: true,
   hasShiftAdd64: true,
   hasMove64: true,
@@ -80,6 +85,7 @@ const cdna3 = family(cdna2, {
 
 const rdna1 = family(gfx9, {
   generation: 10,
+  instructionSet: "gfx10",
   supportsWave32: true,
   addressableSgprs: 106,
   sgprFileSize: 0,
@@ -101,6 +107,7 @@ const rdna1 = family(gfx9, {
 });
 
 const rdna2 = family(rdna1, {
+  instructionSet: "gfx103",
   vgprGranule: 8,
   maxWavesPerSimd: 16,
   supportsXnack: false,
@@ -111,6 +118,7 @@ const rdna2 = family(rdna1, {
 
 const rdna3 = family(rdna2, {
   generation: 11,
+  instructionSet: "gfx11",
   hasPackedWorkitemIds: true,
   hasArchitectedFlatScratch: true,
   hasTrue16: true,
@@ -124,12 +132,13 @@ const rdna3 = family(rdna2, {
   hasDelayAlu: true,
 });
 
-const rdna35 = family(rdna3, { hasScalarFloat: true });
+const rdna35 = family(rdna3, { instructionSet: "gfx115", hasScalarFloat: true });
 
 const largeRegisterFile: Partial<Features> = { vgprFileSize: 768, vgprGranule: 12 };
 
 const rdna4 = family(rdna35, {
   generation: 12,
+  instructionSet: "gfx12",
   hasArchitectedSgprs: true,
   hasScalarArithmetic64: true,
   hasGds: false,

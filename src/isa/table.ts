@@ -1,18 +1,121 @@
 /** The instruction table. Rows are built when first asked for. */
-import type { InstructionInfo } from "./instruction-info.ts";
-import { type Opcode, opcodeName } from "./opcodes.ts";
+import { type InstructionInfo, Role } from "./instruction-info.ts";
+import { pick } from "./instruction-sets.ts";
+import type { Family, Row, Variants } from "./instructions/family.ts";
+import { families } from "./instructions/index.ts";
+import { Op, type Opcode, opcode, opcodeName } from "./opcodes.ts";
+import type { Reg } from "./registers.ts";
 import type { Target } from "./target.ts";
 
+const infos: (InstructionInfo | undefined)[] = new Array(Op.Count).fill(undefined);
+
 export function describe(op: Opcode): InstructionInfo {
-  throw new Error(`no instruction is named ${opcodeName(op)}`);
+  return infos[op] ?? describeByName(opcodeName(op));
+}
+
+function describeByName(name: string): InstructionInfo {
+  const info = lookUp(name);
+  if (!info) throw new Error(`no instruction is named ${name}`);
+  return info;
 }
 
 /** The opcode that MIR calls `name`, if there is one. */
-export function findOpcode(_name: string): Opcode | undefined {
-  return undefined;
+export function findOpcode(name: string): Opcode | undefined {
+  return lookUp(name)?.opcode;
+}
+
+/** The processor's number for the instruction, or -1 if it cannot encode it. */
+export function codeOf({ row }: InstructionInfo, target: Target): number {
+  const code = row.codes && pick(row.codes, target.instructionSet);
+  return typeof code === "number" && (row.needs?.(target) ?? true) ? code : -1;
 }
 
 /** Whether the processor can encode the instruction. */
-export function isAvailable(_op: Opcode, _target: Target): boolean {
-  return false;
+export const isAvailable = (op: Opcode, target: Target): boolean => codeOf(describe(op), target) >= 0;
+
+/** The instruction's name in assembly, without `Row.suffix`. */
+export function mnemonicOf(info: InstructionInfo, target: Target): string {
+  return (info.row.mnemonics && pick(info.row.mnemonics, target.instructionSet)) ?? info.stem.toLowerCase();
+}
+
+export const hasPrefix = (family: Family, name: string): boolean =>
+  family.prefixes.some((prefix) => name.startsWith(prefix));
+
+/** Every row of a family. This is slow, and is for the assembler and the disassembler. */
+export function listFamily(family: Family): InstructionInfo[] {
+  const list: InstructionInfo[] = [];
+  for (const [name, stem] of stemsOf(family)) {
+    for (const [suffix, row] of Object.entries(variantsOf(stem))) list.push(build(name + suffix, name, row));
+  }
+  return list;
+}
+
+interface Stem {
+  readonly declarations: (() => Variants)[];
+  variants: Variants | undefined;
+}
+
+const stemsByFamily = new Map<Family, Map<string, Stem>>();
+
+function stemsOf(family: Family): Map<string, Stem> {
+  const known = stemsByFamily.get(family);
+  if (known) return known;
+  const stems = new Map<string, Stem>();
+  family.declare((name, variants) => {
+    const stem = stems.get(name);
+    if (stem) stem.declarations.push(variants);
+    else stems.set(name, { declarations: [variants], variants: undefined });
+  });
+  stemsByFamily.set(family, stems);
+  return stems;
+}
+
+function variantsOf(stem: Stem): Variants {
+  stem.variants ??= Object.assign({}, ...stem.declarations.map((declare) => declare())) as Variants;
+  return stem.variants;
+}
+
+/** Tries each way to split `name` into a stem and a suffix, longest stem first. */
+function lookUp(name: string): InstructionInfo | undefined {
+  for (const family of families) {
+    if (!hasPrefix(family, name)) continue;
+    const stems = stemsOf(family);
+    for (let end = name.length; end > 0; end = name.lastIndexOf("_", end - 1)) {
+      const stem = stems.get(name.slice(0, end));
+      const suffix = name.slice(end);
+      if (stem && Object.hasOwn(variantsOf(stem), suffix)) {
+        return build(name, name.slice(0, end), variantsOf(stem)[suffix]);
+      }
+    }
+  }
+  return undefined;
+}
+
+const NO_REGISTERS: readonly Reg[] = [];
+
+function build(name: string, stem: string, makeRow: () => Row): InstructionInfo {
+  const op = opcode(name);
+  while (infos.length <= op) infos.push(undefined);
+  infos[op] ??= complete(op, stem, makeRow());
+  return infos[op];
+}
+
+function complete(op: Opcode, stem: string, row: Row): InstructionInfo {
+  const operands = row.results.concat(row.inputs);
+  const slot = new Int8Array(Role.Count).fill(-1);
+  for (let i = operands.length - 1; i >= 0; i--) slot[operands[i].role] = i;
+  return {
+    opcode: op,
+    name: opcodeName(op),
+    stem,
+    operation: row.operation ?? stem,
+    format: row.format,
+    traits: row.traits,
+    operands,
+    defCount: row.results.length,
+    slot,
+    implicitDefs: row.implicitDefs ?? NO_REGISTERS,
+    implicitUses: row.implicitUses ?? NO_REGISTERS,
+    row,
+  };
 }

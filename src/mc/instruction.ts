@@ -1,5 +1,8 @@
 /** One machine instruction outside any function: what is printed, parsed, encoded and decoded. */
 import { Op, type Opcode } from "../isa/opcodes.ts";
+import type { OperandView } from "../isa/operand-view.ts";
+import { NO_CLASS, type RegClass } from "../isa/register-classes.ts";
+import { NO_REG, type Reg, type SubReg, WHOLE } from "../isa/registers.ts";
 
 export enum McKind {
   Register,
@@ -8,13 +11,13 @@ export enum McKind {
   Expression,
 }
 
-const MAX_OPERANDS = 32;
+export const MAX_OPERANDS = 32;
 
 /**
  * Operands are the opcode's explicit ones, in the table's order. Producers refill one object for each
  * instruction, so a consumer that keeps an instruction must `clone` it.
  */
-export class McInstruction {
+export class McInstruction implements OperandView {
   opcode: Opcode = Op.KILL;
   count = 0;
   readonly kinds: Uint8Array = new Uint8Array(MAX_OPERANDS);
@@ -34,5 +37,42 @@ export class McInstruction {
     this.values[this.count] = value;
     this.highs[this.count++] = high;
     return this;
+  }
+
+  set(index: number, kind: McKind, value: number, high: number = value >> 31): void {
+    this.kinds[index] = kind;
+    this.values[index] = value;
+    this.highs[index] = high;
+  }
+
+  /** `NO_REG` if the operand is not a register. */
+  register(index: number): Reg {
+    return this.kinds[index] === McKind.Register ? (this.values[index] as Reg) : NO_REG;
+  }
+
+  registerClass(): RegClass {
+    return NO_CLASS;
+  }
+
+  subRegister(): SubReg {
+    return WHOLE;
+  }
+
+  isImmediate(index: number): boolean {
+    return this.kinds[index] === McKind.Immediate;
+  }
+
+  low(index: number): number {
+    return this.values[index];
+  }
+
+  high(index: number): number {
+    return this.highs[index];
+  }
+
+  clone(): McInstruction {
+    const copy = new McInstruction().reset(this.opcode);
+    for (let i = 0; i < this.count; i++) copy.add(this.kinds[i], this.values[i], this.highs[i]);
+    return copy;
   }
 }

@@ -1,0 +1,43 @@
+/** The columns of the instruction table. Each instruction set starts as a copy of its parent. */
+const PARENTS = {
+  gfx6: null,
+  gfx7: "gfx6",
+  gfx8: "gfx7",
+  gfx9: "gfx8",
+  gfx908: "gfx9",
+  gfx90a: "gfx908",
+  gfx940: "gfx90a",
+  gfx10: "gfx9",
+  gfx103: "gfx10",
+  gfx11: "gfx103",
+  gfx115: "gfx11",
+  gfx12: "gfx115",
+} as const;
+
+export type InstructionSet = keyof typeof PARENTS;
+
+/** A fact that holds from an instruction set on, until a descendant says otherwise. */
+export type BySet<T> = { readonly [Set in InstructionSet]?: T };
+
+export function pick<T>(choices: BySet<T>, set: InstructionSet): T | undefined {
+  for (let at: InstructionSet | null = set; at; at = PARENTS[at]) {
+    if (choices[at] !== undefined) return choices[at];
+  }
+  return undefined;
+}
+
+/**
+ * Opcode numbers; `null` withdraws the instruction. `{ gfx6: 3, gfx8: 1, gfx10: null }` is number 3 on GFX6
+ * and GFX7, number 1 on GFX8, GFX9 and CDNA, and absent from GFX10 on.
+ */
+export type Codes = BySet<number | null>;
+
+/** The numbers of the instruction `distance` places further down the manual's list. */
+export function offsetCodes(codes: Codes, distance: number): Codes {
+  const moved: { [Set in InstructionSet]?: number | null } = {};
+  for (const set of Object.keys(codes) as InstructionSet[]) {
+    const code = codes[set];
+    moved[set] = typeof code === "number" ? code + distance : code;
+  }
+  return moved;
+}

@@ -1,0 +1,4 @@
+import type { Format } from "../../isa/instruction-info.ts";
+import type { FormatDescription } from "../form.ts";
+
+export const formats: { readonly [F in Format]?: FormatDescription } = {};

@@ -1,0 +1,236 @@
+/** Reads registers and numbers for the pieces of an instruction's text. */
+import { ConstantCode, constantCode, is16BitFloat, is64Bit, isInlineConstant } from "../isa/constants.ts";
+import { Immediates, ValueType } from "../isa/instruction-info.ts";
+import { operandClass } from "../isa/operand-rules.ts";
+import { classDwords, TUPLE_DWORDS } from "../isa/register-classes.ts";
+import { dwordsOf, firstUnit, NO_REG, physical, type Reg, Unit } from "../isa/registers.ts";
+import type { Target } from "../isa/target.ts";
+import { fail, type Position } from "../support/diagnostics.ts";
+import { Char, type Cursor, isDigit, isWordByte } from "./cursor.ts";
+import type { Form } from "./form.ts";
+import { MAX_OPERANDS, type McInstruction, McKind } from "./instruction.ts";
+import { fitsClass, hasAnyWidth, type RegisterCodes, specialRegisters } from "./register-codes.ts";
+
+/**
+ * Reads an integer expression: its value if that is known, or else an index for an `McKind.Expression` operand.
+ * With `primaryOnly` it takes no binary operator outside parentheses, since `|` may close an absolute value.
+ * It calls `fail` on bad syntax. The parser may read the same text several times.
+ */
+export type ReadExpression = (cursor: Cursor, primaryOnly: boolean) => bigint | number;
+
+export const INVALID_OPERAND = "invalid operand for instruction";
+
+export class OperandReader {
+  /** The form that the text is being matched against. */
+  form!: Form;
+  cursor!: Cursor;
+  inst!: McInstruction;
+  /** The number that `integer` or `choice` read. */
+  result = 0;
+  /** Where each operand was written. */
+  readonly positions: Int32Array = new Int32Array(MAX_OPERANDS);
+
+  /** Of all forms tried, the complaint of the one that got furthest. */
+  private complaint = "";
+  private complaintPosition: Position = 0;
+  private furthest: Position = -1;
+
+  constructor(
+    readonly target: Target,
+    private readonly registers: RegisterCodes,
+    private readonly readExpression: ReadExpression,
+  ) {}
+
+  begin(cursor: Cursor, inst: McInstruction): void {
+    this.cursor = cursor;
+    this.inst = inst;
+    this.furthest = -1;
+  }
+
+  /** Notes why the text is not this form. */
+  reject(message: string, position: Position = this.cursor.start()): false {
+    if (this.cursor.position > this.furthest) {
+      this.furthest = this.cursor.position;
+      this.complaint = message;
+      this.complaintPosition = position;
+    }
+    return false;
+  }
+
+  giveUp(): never {
+    fail(this.complaintPosition, this.complaint);
+  }
+
+  expect(byte: Char): boolean {
+    return this.cursor.eat(byte) || this.reject(`expected '${String.fromCharCode(byte)}'`);
+  }
+
+  store(index: number, value: number): true {
+    this.inst.set(index, McKind.Immediate, value);
+    return true;
+  }
+
+  /** Reads a constant expression into `result`. */
+  integer(min: number, max: number): boolean {
+    const start = this.cursor.start();
+    if (!this.startsExpression()) return this.reject("expected a number");
+    const value = this.expression(false);
+    if (typeof value === "number") return this.reject("expected an absolute expression", start);
+    this.result = Number(value);
+    return (this.result >= min && this.result <= max) || this.reject(`expected a value from ${min} to ${max}`, start);
+  }
+
+  /** Reads one of `names`, and leaves its index in `result`. */
+  choice(names: readonly (string | undefined)[]): boolean {
+    const start = this.cursor.start();
+    const word = this.cursor.word();
+    this.result = word === "" ? -1 : names.indexOf(word);
+    return this.result >= 0 || this.reject(`expected one of ${names.filter(Boolean).join(", ")}`, start);
+  }
+
+  /** Reads a 32-bit number or an address into a field. */
+  fieldOrExpression(index: number, min: number, max: number): boolean {
+    const start = this.cursor.start();
+    if (!this.startsExpression()) return this.reject(INVALID_OPERAND);
+    const value = this.expression(false);
+    if (typeof value === "number") this.inst.set(index, McKind.Expression, value);
+    else if (value < min || value > max) return this.reject(`expected a value from ${min} to ${max}`, start);
+    else this.store(index, Number(value) | 0);
+    return true;
+  }
+
+  /** Reads the operand at `index`: a register of its class, or a constant if it takes one. */
+  value(index: number, primaryOnly = false): boolean {
+    const start = this.cursor.start();
+    this.positions[index] = start;
+    const reg = this.register();
+    if (reg !== NO_REG) return this.storeRegister(index, reg, start);
+    const { immediates, type } = this.form.info.operands[index];
+    if (immediates === Immediates.None || !this.startsExpression()) return this.reject(INVALID_OPERAND);
+    if (!this.constant(index, type, primaryOnly)) return this.reject(INVALID_OPERAND, start);
+    if (immediates !== Immediates.Inline) return true;
+    const { inst } = this;
+    const isInline = inst.isImmediate(index) && isInlineConstant(type, inst.low(index), inst.high(index), this.target);
+    return isInline || this.reject("literal operands are not supported", start);
+  }
+
+  /** Makes `reg`, which was written at `start`, the operand at `index` if its class allows. */
+  storeRegister(index: number, reg: Reg, start: Position): boolean {
+    const regClass = operandClass(this.form.info.operands[index], this.target);
+    const sized = hasAnyWidth(firstUnit(reg)) ? physical(firstUnit(reg), classDwords(regClass)) : reg;
+    this.positions[index] = start;
+    this.inst.set(index, McKind.Register, sized);
+    return fitsClass(regClass, sized) || this.reject(INVALID_OPERAND, start);
+  }
+
+  /** Reads `v1`, `s[2:3]`, `[s2,s3]` or `vcc`. Returns `NO_REG`, having read nothing, at anything else. */
+  register(): Reg {
+    const start = this.cursor.start();
+    const reg = this.cursor.eat(Char.OpenBracket) ? this.registerList() : this.singleRegister();
+    if (reg === NO_REG) {
+      this.cursor.position = start;
+      return NO_REG;
+    }
+    const dwords = dwordsOf(reg);
+    if (dwords > 1 && !TUPLE_DWORDS.includes(dwords)) fail(start, "invalid or unsupported register size");
+    if (firstUnit(reg) < Unit.Vgpr0 && firstUnit(reg) % (dwords > 2 ? 4 : dwords) !== 0) {
+      fail(start, "invalid register alignment");
+    }
+    if (this.registers.codeOf(reg) < 0) fail(start, "register not available on this GPU");
+    return reg;
+  }
+
+  private registerList(): Reg {
+    const first = this.singleRegister();
+    let dwords = dwordsOf(first);
+    while (first !== NO_REG && this.cursor.eat(Char.Comma)) {
+      if (this.singleRegister() !== physical(firstUnit(first) + dwords++)) return NO_REG;
+    }
+    return first !== NO_REG && this.cursor.eat(Char.CloseBracket) ? physical(firstUnit(first), dwords) : NO_REG;
+  }
+
+  private singleRegister(): Reg {
+    const { cursor } = this;
+    const start = cursor.start();
+    if (!isWordByte(cursor.ahead(0)) || isDigit(cursor.ahead(0))) return NO_REG;
+    for (const [prefix, base, count] of NUMBERED) {
+      let length = 0;
+      while (length < prefix.length && cursor.ahead(length) === prefix.charCodeAt(length)) length++;
+      if (length < prefix.length) continue;
+      cursor.position += length;
+      const reg = this.numberedRegister(start, base, count);
+      if (reg !== NO_REG) return reg;
+      cursor.position = start;
+    }
+    return specialRegisters().get(cursor.word()) ?? NO_REG;
+  }
+
+  /** Reads the `5` or `[4:7]` after a register file's letter. */
+  private numberedRegister(start: Position, base: Unit, count: number): Reg {
+    const { cursor } = this;
+    let first = 0;
+    let last = 0;
+    if (isDigit(cursor.ahead(0))) {
+      for (; isDigit(cursor.ahead(0)); cursor.position++) first = first * 10 + cursor.ahead(0) - Char.Zero;
+      if (isWordByte(cursor.ahead(0))) return NO_REG;
+      last = first;
+    } else if (cursor.eat(Char.OpenBracket)) {
+      first = this.registerIndex();
+      last = cursor.eat(Char.Colon) ? this.registerIndex() : first;
+      if (!cursor.eat(Char.CloseBracket)) fail(cursor.position, "expected a closing square bracket");
+      if (last < first) fail(start, "first register index should not exceed second index");
+    } else return NO_REG;
+    if (first < 0 || last >= count) fail(start, "register index is out of range");
+    return physical(base + first, last - first + 1);
+  }
+
+  private registerIndex(): number {
+    const start = this.cursor.start();
+    const value = this.expression(false);
+    if (typeof value === "number") fail(start, "expected an absolute expression");
+    return Number(value);
+  }
+
+  /** Whether a number or a symbol is next, rather than a register, a modifier or punctuation. */
+  private startsExpression(): boolean {
+    const { cursor } = this;
+    const start = cursor.start();
+    const byte = cursor.ahead(0);
+    if (isDigit(byte)) return true;
+    if (!isWordByte(byte)) return byte > 127 || "(-+~!'\"".includes(String.fromCharCode(byte));
+    const isOther = this.register() !== NO_REG || (cursor.word() !== "" && cursor.ahead(0) === Char.Colon);
+    cursor.position = start;
+    return !isOther;
+  }
+
+  private expression(primaryOnly: boolean): bigint | number {
+    return this.readExpression(this.cursor, primaryOnly);
+  }
+
+  private constant(index: number, type: ValueType, primaryOnly: boolean): boolean {
+    const value = this.expression(primaryOnly);
+    if (typeof value === "number") {
+      this.inst.set(index, McKind.Expression, value);
+      return true;
+    }
+    const low = Number(BigInt.asIntN(32, value));
+    const high = Number(BigInt.asIntN(32, value >> 32n));
+    if (is64Bit(type) && constantCode(type, low, high, this.target) !== ConstantCode.Literal) {
+      this.inst.set(index, McKind.Immediate, low, high);
+      return true;
+    }
+    const bits = is16BitFloat(type) || type === ValueType.I16 ? 16 : 32;
+    if (value < -(2 ** (bits - 1)) || value >= 2 ** bits) return false;
+    if (type === ValueType.F64) this.inst.set(index, McKind.Immediate, 0, low);
+    else this.inst.set(index, McKind.Immediate, low, type === ValueType.I64 ? high : low >> 31);
+    return true;
+  }
+}
+
+const NUMBERED: readonly (readonly [prefix: string, base: Unit, count: number])[] = [
+  ["v", Unit.Vgpr0, 256],
+  ["s", Unit.Sgpr0, Unit.VccLo],
+  ["a", Unit.Agpr0, 256],
+  ["acc", Unit.Agpr0, 256],
+  ["ttmp", Unit.Ttmp0, 16],
+];
