@@ -1,0 +1,30 @@
+/** The passes that take a function from generic machine IR to finished code, in order. */
+import type { MachineFunction } from "./mir/function.ts";
+import type { CodeOptions } from "./mir/module.ts";
+
+export interface Pass {
+  /** What `-run-pass`, `-stop-after` and `-time-passes` call it. Where LLVM has the same pass, this is its name. */
+  readonly name: string;
+  readonly run: (fn: MachineFunction) => void;
+  /** Absent if correctness requires the pass. */
+  readonly when?: (options: CodeOptions) => boolean;
+}
+
+export const optimizing = (options: CodeOptions): boolean => options.optLevel > 0;
+
+export const pipeline: readonly Pass[] = [
+  // expand
+  // combine
+  // structurize
+  // legalize
+  // banks
+  // select
+  // optimize
+  // masks
+  // coalesce
+  // schedule
+  // modes
+  // allocate
+  // layout
+  // finalize
+];
