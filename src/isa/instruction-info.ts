@@ -171,6 +171,8 @@ export interface OperandInfo {
   readonly tiedTo: number;
   /** A result that may share no register with a source. */
   readonly isEarlyClobber: boolean;
+  /** Operands of a generic instruction that share this number have one type. Otherwise -1. */
+  readonly typeIndex: number;
 }
 
 export interface InstructionInfo {

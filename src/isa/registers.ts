@@ -36,6 +36,10 @@ export enum Unit {
   LdsDirect = 150,
   Scc = 151,
   Mode = 152,
+  /** MIR text names these before a frame has its registers. The descriptor takes four units. */
+  StackPointer = 153,
+  FramePointer = 154,
+  ScratchDescriptor = 156,
   Vgpr0 = 256,
   Agpr0 = 512,
   Count = 768,

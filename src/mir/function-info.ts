@@ -74,7 +74,7 @@ export class FunctionInfo {
   /** A graphics stage or a compute shader. */
   readonly isShader: boolean;
   /** The hardware starts it: a kernel or a shader. */
-  readonly isEntry: boolean;
+  isEntry: boolean;
   mode: FloatMode;
   /** Work-items in a workgroup. */
   readonly workgroupSize: Range;

@@ -85,6 +85,8 @@ export enum InstFlag {
   /** `!fpmath` allows an error of 1 ulp, or of 2.5. */
   Within1Ulp = 1 << 17,
   Within2Ulp5 = 1 << 18,
+  /** A `BUNDLE` that has just the operands that MIR text gave it. Any other is printed with a summary of its members. */
+  Verbatim = 1 << 19,
   FastMath = (1 << 7) - 1,
 }
 

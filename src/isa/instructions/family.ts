@@ -55,6 +55,7 @@ export function operand(role: Role, regClass: RegClass, more?: Partial<OperandIn
     type: more?.type ?? ValueType.None,
     tiedTo: more?.tiedTo ?? -1,
     isEarlyClobber: more?.isEarlyClobber ?? false,
+    typeIndex: more?.typeIndex ?? -1,
   };
 }
 
