@@ -2,7 +2,18 @@
  * Register classes. A class is its own description, packed in an integer: the files that it draws on, its
  * width, and the special registers that it admits. So the common part of two classes is a few bit operations.
  */
-import { dwordsOf, File, fileOf, firstUnit, type Reg, Unit } from "./registers.ts";
+import {
+  dwordsOf,
+  File,
+  fileOf,
+  firstUnit,
+  type Reg,
+  type SubReg,
+  subDwords,
+  subOffset,
+  Unit,
+  WHOLE,
+} from "./registers.ts";
 
 /** Bits 0-2: files. Bits 3-8: `Admits`. Bits 9 up: dwords. */
 export type RegClass = number & { readonly brand: "RegClass" };
@@ -59,6 +70,14 @@ export function commonClass(a: RegClass, b: RegClass): RegClass {
 }
 
 export const isSubclass = (inner: RegClass, outer: RegClass): boolean => commonClass(inner, outer) === inner;
+
+/** The class of the part `sub` of a class's members. */
+export function partClass(regClass: RegClass, sub: SubReg): RegClass {
+  if (sub === WHOLE) return regClass;
+  const isAnywhere = subDwords(sub) === 1 || subOffset(sub) % 2 === 1;
+  const odd = isAnywhere && classFiles(regClass) !== File.Scalar ? Admits.Odd : 0;
+  return make((regClass & 511) | odd, subDwords(sub));
+}
 
 /** Members' first units are multiples of this. */
 export function classAlignment(regClass: RegClass): number {
