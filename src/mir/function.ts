@@ -47,6 +47,8 @@ export class BlockInfo {
   probabilities: number[] | undefined = undefined;
   /** In bytes; 0 for no special alignment. */
   alignment = 0;
+  /** Switches on the lanes that wait for this block. Vector code that is added to the block must come after it. */
+  execRestore: Inst = NO_INST;
 }
 
 export class MachineFunction extends InstructionStore {
