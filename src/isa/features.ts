@@ -103,6 +103,10 @@ export const baseline = {
   /** Width of the offset field of flat, global and scratch instructions, sign included. */
   flatOffsetBits: 0,
   hasGlobalInstructions: false,
+  /** A scratch instruction may have neither a vector nor a scalar address (`_ST`). */
+  hasScratchWithoutAddress: false,
+  /** A scratch instruction may have both (`_SVS`). */
+  hasScratchWithBothAddresses: false,
   hasApertureRegisters: false,
   hasDwordx3: false,
   hasScalarDwordx3: false,
@@ -132,6 +136,8 @@ export const baseline = {
   maxNsaAddresses: 0,
   /** The last separate address may be a tuple that holds the rest. */
   hasPartialNsa: false,
+  /** `image_bvh_intersect_ray` and `image_msaa_load`. */
+  hasRayIntersection: false,
 
   // Issue
   hasDelayAlu: false,

@@ -21,6 +21,8 @@ export enum Format {
   Vop3p,
   Vopd,
   Vintrp,
+  /** Interpolation in VOP3's encoding. */
+  Vintrp64,
   Vinterp,
   LdsDir,
   Ds,
@@ -128,6 +130,26 @@ export enum Role {
   Lwe,
   A16,
   D16,
+  Unorm,
+  /** On GFX9 the bit means A16. */
+  R128,
+  /** The image is an array or a cube, before GFX10. */
+  Layered,
+  BufferFormat,
+  Swizzled,
+  ExportTarget,
+  ValidMask,
+  Compressed,
+  /** A bit for each source that an export sends. */
+  Enabled,
+  Attribute,
+  Channel,
+  /** Interpolates the attribute's upper 16 bits. */
+  High,
+  /** How many earlier results may still be outstanding when the instruction starts. */
+  Wait,
+  /** The same, of vector memory's reads of its sources. */
+  WaitForSources,
   Count,
 }
 

@@ -6,6 +6,8 @@ import type { Target } from "./target.ts";
 
 /** Explicit operands by index. One that is neither a register nor an immediate is an address still unknown. */
 export interface OperandView {
+  /** Set for machine code. Assembly may hold what a compiler must not emit, and has no later pass to tidy it. */
+  readonly isAssembly?: boolean;
   /** Physical or virtual; `NO_REG` if the operand is not a register. */
   register(index: number): Reg;
   /** The class of a virtual register, narrowed to the part that the operand names; otherwise `NO_CLASS`. */

@@ -80,6 +80,8 @@ const cdna3 = family(cdna2, {
   hasShiftAdd64: true,
   hasMove64: true,
   hasMadF32: false,
+  hasScratchWithoutAddress: true,
+  hasScratchWithBothAddresses: true,
   hasImages: false,
 });
 
@@ -113,7 +115,9 @@ const rdna2 = family(rdna1, {
   supportsXnack: false,
   hasMadF32: false,
   hasScalarStores: false,
+  hasScratchWithoutAddress: true,
   maxNsaAddresses: 13,
+  hasRayIntersection: true,
 });
 
 const rdna3 = family(rdna2, {
@@ -128,6 +132,7 @@ const rdna3 = family(rdna2, {
   flatOffsetBits: 13,
   maxClauseLength: 32,
   maxNsaAddresses: 5,
+  hasScratchWithBothAddresses: true,
   hasPartialNsa: true,
   hasDelayAlu: true,
 });
@@ -195,7 +200,7 @@ export const processors: readonly Processor[] = [
   row("gfx1010", 0x33, rdna1),
   row("gfx1011", 0x34, rdna1),
   row("gfx1012", 0x35, rdna1),
-  row("gfx1013", 0x42, rdna1),
+  row("gfx1013", 0x42, rdna1, { hasRayIntersection: true }),
   row("gfx10-1-generic", 0x52, rdna1),
   row("gfx1030", 0x36, rdna2),
   row("gfx1031", 0x37, rdna2),

@@ -41,17 +41,19 @@ export function mnemonicOf(info: InstructionInfo, target: Target): string {
 export const hasPrefix = (family: Family, name: string): boolean =>
   family.prefixes.some((prefix) => name.startsWith(prefix));
 
-/** Every row of a family. This is slow, and is for the assembler and the disassembler. */
-export function listFamily(family: Family): InstructionInfo[] {
+/** Every row of a family, or at least those that `only` has. This is slow, and is for the assembler and the disassembler. */
+export function listFamily(family: Family, only?: Target): InstructionInfo[] {
   const list: InstructionInfo[] = [];
   for (const [name, stem] of stemsOf(family)) {
-    for (const [suffix, row] of Object.entries(variantsOf(stem))) list.push(build(name + suffix, name, row));
+    for (const declare of stem.declarations) {
+      for (const [suffix, row] of Object.entries(declare(only))) list.push(build(name + suffix, name, row));
+    }
   }
   return list;
 }
 
 interface Stem {
-  readonly declarations: (() => Variants)[];
+  readonly declarations: ((only?: Target) => Variants)[];
   variants: Variants | undefined;
 }
 

@@ -20,6 +20,7 @@ export const MAX_OPERANDS = 32;
 export class McInstruction implements OperandView {
   opcode: Opcode = Op.KILL;
   count = 0;
+  readonly isAssembly: boolean = true;
   readonly kinds: Uint8Array = new Uint8Array(MAX_OPERANDS);
   /** A physical register, or an immediate's low word. */
   readonly values: Int32Array = new Int32Array(MAX_OPERANDS);

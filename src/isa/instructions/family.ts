@@ -1,6 +1,8 @@
 /** The words in which the instruction table is written. */
 import { type Format, Immediates, type OperandInfo, type Role, type Trait, ValueType } from "../instruction-info.ts";
 import type { BySet, Codes } from "../instruction-sets.ts";
+import type { MemoryAccess } from "../memory/access.ts";
+import type { ImageOperation } from "../memory/images.ts";
 import type { Rule } from "../operand-view.ts";
 import { NO_CLASS, type RegClass } from "../register-classes.ts";
 import type { Reg } from "../registers.ts";
@@ -28,13 +30,19 @@ export interface Row {
   readonly suffix?: string;
   /** What its operands must satisfy besides their classes. */
   readonly rule?: Rule;
+  /** What a scalar memory, LDS, flat or buffer instruction does. */
+  readonly access?: MemoryAccess;
+  readonly image?: ImageOperation;
 }
 
 /** Rows by what follows the stem in their MIR names (`""`, `"_e32"`). The assembler prefers earlier ones. */
 export type Variants = Readonly<Record<string, () => Row>>;
 
-/** Declares the opcodes whose names start with `stem`. A stem may be declared more than once. */
-export type Declare = (stem: string, variants: () => Variants) => void;
+/**
+ * Declares the opcodes whose names start with `stem`. A stem may be declared more than once.
+ * Given a target, `variants` may leave out the rows that its assembler has no use for.
+ */
+export type Declare = (stem: string, variants: (only?: Target) => Variants) => void;
 
 /** Each level runs only when asked for, so that a small compilation builds a few dozen rows. */
 export interface Family {

@@ -47,7 +47,25 @@ export enum AtomicOp {
   OrderedAdd,
 }
 
-export const comparesFirst = (atomic: AtomicOp): boolean =>
+/** The atomics that scalar, buffer, flat and image instructions share, in opcode order, with their GFX11 names. */
+export const INTEGER_ATOMICS: readonly (readonly [name: string, op: AtomicOp, modernName: string])[] = [
+  ["SWAP", AtomicOp.Swap, "swap_b"],
+  ["CMPSWAP", AtomicOp.CompareSwap, "cmpswap_b"],
+  ["ADD", AtomicOp.Add, "add_u"],
+  ["SUB", AtomicOp.Sub, "sub_u"],
+  ["SMIN", AtomicOp.SMin, "min_i"],
+  ["UMIN", AtomicOp.UMin, "min_u"],
+  ["SMAX", AtomicOp.SMax, "max_i"],
+  ["UMAX", AtomicOp.UMax, "max_u"],
+  ["AND", AtomicOp.And, "and_b"],
+  ["OR", AtomicOp.Or, "or_b"],
+  ["XOR", AtomicOp.Xor, "xor_b"],
+  ["INC", AtomicOp.Increment, "inc_u"],
+  ["DEC", AtomicOp.Decrement, "dec_u"],
+];
+
+/** Its data is two values. */
+export const takesComparand = (atomic: AtomicOp): boolean =>
   atomic === AtomicOp.CompareSwap || atomic === AtomicOp.FCompareSwap;
 
 /** The part of a register that holds a value of 16 bits or fewer. A load leaves the other half alone. */

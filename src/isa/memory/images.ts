@@ -4,9 +4,10 @@
  * An address is a list of parts, in this order: offset, bias, comparand, gradients (all horizontal, then all
  * vertical), coordinates, and a level of detail, clamp or mip level. An operation says which parts it has.
  */
+import type { Codes } from "../instruction-sets.ts";
 import { type Opcode, opcode } from "../opcodes.ts";
 import type { Target } from "../target.ts";
-import { AtomicOp } from "./access.ts";
+import { AtomicOp, takesComparand, INTEGER_ATOMICS } from "./access.ts";
 
 export interface Dimension {
   /** As in intrinsics' names. */
@@ -79,11 +80,10 @@ export interface ImageOperation {
   readonly needsWholeQuad: boolean;
   /** Data is converted by the image's format, so it can be 16 bits wide. */
   readonly hasD16: boolean;
-  /** Opcode numbers on GFX6 and 7, GFX8 and 9, GFX10, GFX11 and GFX12; -1 where there is none. */
-  readonly codes: readonly number[];
+  readonly codes: Codes;
 }
 
-function operation(name: string, kind: ImageKind, codes: number[], atomic = AtomicOp.None): ImageOperation {
+function operation(name: string, kind: ImageKind, codes: Codes, atomic = AtomicOp.None): ImageOperation {
   const parts = new Set(name.split("_"));
   const has = (part: string): boolean => parts.has(part);
   const hasGradients = has("D") || has("CD");
@@ -128,10 +128,11 @@ function samplingOperations(): ImageOperation[] {
   );
   const rows: ImageOperation[] = [];
   const add = (name: string, kind: ImageKind, code: number): void => {
-    const late = gfx11.get(name) ?? -1;
-    const early = code < 128 ? code : -1;
-    rows.push(operation(name, kind, [early, early, code, late, late]));
-    if (early >= 0 && rows[rows.length - 1].hasGradients) add(`${name}_G16`, kind, code + 128);
+    const early = { gfx6: code, gfx90a: name === "SAMPLE" ? code : null };
+    const row = operation(name, kind, { ...early, gfx10: code, gfx11: gfx11.get(name) ?? null });
+    const narrow = `${name}_G16`;
+    rows.push(row);
+    if (row.hasGradients) rows.push(operation(narrow, kind, { gfx10: code + 128, gfx11: gfx11.get(narrow) ?? null }));
   };
   for (const [o, offset] of ["", "O"].entries()) {
     for (const [c, compare] of ["", "C"].entries()) {
@@ -150,45 +151,39 @@ function samplingOperations(): ImageOperation[] {
 
 function allOperations(): ImageOperation[] {
   const { Load, Store, Atomic, Intersect } = ImageKind;
-  const atomic = (name: string, op: AtomicOp, ...codes: number[]): ImageOperation =>
+  const atomic = (name: string, op: AtomicOp, codes: Codes): ImageOperation =>
     operation(`ATOMIC_${name}`, Atomic, codes, op);
+  const moved = (code: number, gfx11: number): Codes => ({ gfx6: code, gfx8: code + 1, gfx10: code, gfx11 });
+  const dropped = (code: number): Codes => ({ gfx6: code, gfx8: null, gfx10: code, gfx11: null });
   return [
     ...["", "MIP", "PCK", "PCK_SGN", "MIP_PCK", "MIP_PCK_SGN"].map((variant, n) =>
-      operation(joined("LOAD", variant), Load, [n, n, n, n, n]),
+      operation(joined("LOAD", variant), Load, { gfx6: n }),
     ),
     ...["", "MIP", "PCK", "MIP_PCK"].map((variant, n) =>
-      operation(joined("STORE", variant), Store, [8 + n, 8 + n, 8 + n, 6 + n, 6 + n]),
+      operation(joined("STORE", variant), Store, { gfx6: 8 + n, gfx11: 6 + n }),
     ),
-    operation("GET_RESINFO", ImageKind.GetResinfo, [14, 14, 14, 23, 23]),
-    operation("GET_LOD", ImageKind.GetLod, [96, 96, 96, 56, 56]),
-    operation("GATHER4H", ImageKind.Gather, [-1, 66, 97, 144, 144]),
+    operation("GET_RESINFO", ImageKind.GetResinfo, { gfx6: 14, gfx11: 23 }),
+    operation("GET_LOD", ImageKind.GetLod, { gfx6: 96, gfx90a: null, gfx11: 56 }),
+    operation("GATHER4H", ImageKind.Gather, { gfx9: 66, gfx90a: null, gfx10: 97, gfx11: 144 }),
     // GFX10's version reads like a plain load, a sample for each bit of the mask.
-    operation("MSAA_LOAD_X", Load, [-1, -1, 128, -1, -1]),
-    operation("MSAA_LOAD", ImageKind.MsaaLoad, [-1, -1, -1, 24, 24]),
-    operation("BVH_INTERSECT_RAY", Intersect, [-1, -1, 230, 25, 25]),
-    operation("BVH64_INTERSECT_RAY", Intersect, [-1, -1, 231, 26, 26]),
-    atomic("SWAP", AtomicOp.Swap, 15, 16, 15, 10, 10),
-    atomic("CMPSWAP", AtomicOp.CompareSwap, 16, 17, 16, 11, 11),
-    atomic("ADD", AtomicOp.Add, 17, 18, 17, 12, 12),
-    atomic("SUB", AtomicOp.Sub, 18, 19, 18, 13, 13),
-    atomic("RSUB", AtomicOp.ReverseSub, 19, -1, -1, -1, -1),
-    atomic("SMIN", AtomicOp.SMin, 20, 20, 20, 14, 14),
-    atomic("UMIN", AtomicOp.UMin, 21, 21, 21, 15, 15),
-    atomic("SMAX", AtomicOp.SMax, 22, 22, 22, 16, 16),
-    atomic("UMAX", AtomicOp.UMax, 23, 23, 23, 17, 17),
-    atomic("AND", AtomicOp.And, 24, 24, 24, 18, 18),
-    atomic("OR", AtomicOp.Or, 25, 25, 25, 19, 19),
-    atomic("XOR", AtomicOp.Xor, 26, 26, 26, 20, 20),
-    atomic("INC", AtomicOp.Increment, 27, 27, 27, 21, 21),
-    atomic("DEC", AtomicOp.Decrement, 28, 28, 28, 22, 22),
-    atomic("FCMPSWAP", AtomicOp.FCompareSwap, 29, -1, 29, -1, -1),
-    atomic("FMIN", AtomicOp.FMin, 30, -1, 30, -1, -1),
-    atomic("FMAX", AtomicOp.FMax, 31, -1, 31, -1, -1),
-    atomic("ADD_FLT", AtomicOp.FAdd, -1, -1, -1, -1, 131),
-    atomic("MIN_FLT", AtomicOp.FMin, -1, -1, -1, -1, 132),
-    atomic("MAX_FLT", AtomicOp.FMax, -1, -1, -1, -1, 133),
-    atomic("PK_ADD_F16", AtomicOp.PackedAddF16, -1, -1, -1, -1, 134),
-    atomic("PK_ADD_BF16", AtomicOp.PackedAddBf16, -1, -1, -1, -1, 135),
+    operation("MSAA_LOAD_X", Load, { gfx10: 128, gfx11: null }),
+    operation("MSAA_LOAD", ImageKind.MsaaLoad, { gfx11: 24 }),
+    operation("BVH_INTERSECT_RAY", Intersect, { gfx10: 230, gfx11: 25 }),
+    operation("BVH64_INTERSECT_RAY", Intersect, { gfx10: 231, gfx11: 26 }),
+    atomic("SWAP", AtomicOp.Swap, moved(15, 10)),
+    atomic("CMPSWAP", AtomicOp.CompareSwap, moved(16, 11)),
+    atomic("ADD", AtomicOp.Add, moved(17, 12)),
+    atomic("SUB", AtomicOp.Sub, moved(18, 13)),
+    atomic("RSUB", AtomicOp.ReverseSub, { gfx6: 19, gfx8: null }),
+    ...INTEGER_ATOMICS.slice(4).map(([name, op], n) => atomic(name, op, { gfx6: 20 + n, gfx11: 14 + n })),
+    atomic("FCMPSWAP", AtomicOp.FCompareSwap, dropped(29)),
+    atomic("FMIN", AtomicOp.FMin, dropped(30)),
+    atomic("FMAX", AtomicOp.FMax, dropped(31)),
+    atomic("ADD_FLT", AtomicOp.FAdd, { gfx12: 131 }),
+    atomic("MIN_FLT", AtomicOp.FMin, { gfx12: 132 }),
+    atomic("MAX_FLT", AtomicOp.FMax, { gfx12: 133 }),
+    atomic("PK_ADD_F16", AtomicOp.PackedAddF16, { gfx12: 134 }),
+    atomic("PK_ADD_BF16", AtomicOp.PackedAddBf16, { gfx12: 135 }),
     ...samplingOperations(),
   ];
 }
@@ -221,4 +216,54 @@ export function componentCount(operation: ImageOperation, dmask: number): number
 export function dataDwords(components: number, isD16: boolean, hasStatus: boolean, target: Target): number {
   const count = Math.max(components, 1);
   return (isD16 && !target.hasUnpackedD16 ? (count + 1) >> 1 : count) + Number(hasStatus);
+}
+
+/** The families of image opcodes, which differ in their operands. */
+export type ImageEncoding = "gfx6" | "gfx8" | "gfx90a" | "gfx10" | "gfx11" | "gfx12";
+
+export function imageEncoding({ generation, hasUnifiedRegisterFile }: Target): ImageEncoding {
+  if (generation >= 10) return generation === 10 ? "gfx10" : generation === 11 ? "gfx11" : "gfx12";
+  return hasUnifiedRegisterFile ? "gfx90a" : generation < 8 ? "gfx6" : "gfx8";
+}
+
+/** The most address operands that the encoding has room for. The last takes all the dwords that remain. */
+export function maxAddressOperands(operation: ImageOperation, encoding: ImageEncoding): number {
+  if (encoding === "gfx12") return operation.hasSampler || operation.kind === ImageKind.MsaaLoad ? 4 : 5;
+  return encoding === "gfx11" ? 5 : 13;
+}
+
+/** The sizes of an atomic's data: 32 and 64 bits, then with a status dword. MIR numbers them from 1. */
+export const atomicSizes = (operation: ImageOperation): number[] =>
+  takesComparand(operation.atomic) ? [2, 4, 3, 5] : [1, 2, 3, 5];
+
+/** The end of an opcode's name. `isSeparate`: the address is in several operands, as it always is on GFX12. */
+export function encodingSuffix(operation: ImageOperation, encoding: ImageEncoding, isSeparate: boolean): string {
+  if (encoding === "gfx6" || encoding === "gfx8") {
+    return operation.kind !== ImageKind.Atomic ? "" : encoding === "gfx6" ? "_si" : "_vi";
+  }
+  if (isSeparate && encoding !== "gfx12") return `_nsa_${encoding}`;
+  return operation.kind === ImageKind.Intersect && encoding !== "gfx12" ? `_sa_${encoding}` : `_${encoding}`;
+}
+
+/** What follows the operation in an opcode's name. `data` is 0 for a sample that returns nothing. */
+export function sizeSuffix(operation: ImageOperation, data: number, address: number): string {
+  const size = operation.kind === ImageKind.Atomic ? atomicSizes(operation).indexOf(data) + 1 : data;
+  return `${data === 0 ? "_nortn" : `_V${size}`}_V${address}`;
+}
+
+/** The opcode with `data` and `address` dwords, for any operation but `Intersect`. */
+export function imageOpcode(
+  operation: ImageOperation,
+  data: number,
+  address: number,
+  isSeparate: boolean,
+  target: Target,
+): Opcode {
+  const suffix = encodingSuffix(operation, imageEncoding(target), isSeparate && address > 1);
+  return opcode(`IMAGE_${operation.name}${sizeSuffix(operation, data, address)}${suffix}`);
+}
+
+/** The dwords of the parts of a ray: node, extent, origin, then direction and inverse direction, packed with A16. */
+export function rayParts(operation: ImageOperation, isA16: boolean): number[] {
+  return [operation.name.startsWith("BVH64") ? 2 : 1, 1, 3, ...(isA16 ? [3] : [3, 3])];
 }
