@@ -53,7 +53,8 @@ export class Catalog {
 
   /** The rows of `family` that the processor has. */
   list(family: Family): readonly InstructionInfo[] {
-    const list = this.available.get(family) ?? listFamily(family, this.target).filter((info) => codeOf(info, this.target) >= 0);
+    const list =
+      this.available.get(family) ?? listFamily(family, this.target).filter((info) => codeOf(info, this.target) >= 0);
     this.available.set(family, list);
     return list;
   }

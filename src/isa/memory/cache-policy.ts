@@ -27,13 +27,16 @@ export enum TemporalHint {
   HighPriority = 2,
   /** Last use for a load, write-back for a store; with system scope, bypass. */
   LastUse = 3,
-  /** An atomic's hint is three flags instead. */
-  AtomicReturn = 1,
-  AtomicNonTemporal = 2,
-  AtomicCascade = 4,
   Mask = 7,
   /** Where `CachePolicy.Swizzled` is from GFX12. */
   Swizzled = 64,
+}
+
+/** An atomic's temporal hint is three flags instead. */
+export enum AtomicHint {
+  Return = 1,
+  NonTemporal = 2,
+  Cascade = 4,
 }
 
 export enum Scope {
@@ -41,5 +44,5 @@ export enum Scope {
   ShaderEngine = 8,
   Device = 16,
   System = 24,
-  Mask = 24,
+  Mask = System,
 }

@@ -7,7 +7,7 @@
 import type { Codes } from "../instruction-sets.ts";
 import { type Opcode, opcode } from "../opcodes.ts";
 import type { Target } from "../target.ts";
-import { AtomicOp, takesComparand, INTEGER_ATOMICS } from "./access.ts";
+import { AtomicOp, INTEGER_ATOMICS, takesComparand } from "./access.ts";
 
 export interface Dimension {
   /** As in intrinsics' names. */

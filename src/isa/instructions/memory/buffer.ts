@@ -130,7 +130,11 @@ function formatted(prefix: Prefix): VectorOperation[] {
       const n = 4 * k + components - 1;
       const isTyped = prefix === "TBUFFER";
       add("", components, isTyped ? { gfx6: n, gfx12: 128 + n } : { gfx6: n });
-      add("d16_", components, isTyped ? { gfx8: 8 + n, gfx12: 136 + n } : { gfx8: 8 + n, gfx10: 128 + n, gfx11: 8 + n });
+      add(
+        "d16_",
+        components,
+        isTyped ? { gfx8: 8 + n, gfx12: 136 + n } : { gfx8: 8 + n, gfx10: 128 + n, gfx11: 8 + n },
+      );
     }
     if (prefix === "BUFFER") add("d16_hi_", 1, { gfx9: 38 + k }, Half.High);
   }
@@ -193,7 +197,12 @@ export const untypedBuffers: Family = {
   prefixes: ["BUFFER_"],
   formats: [Format.Mubuf],
   declare(declare) {
-    declareEach(declare, "BUFFER", [...formatted("BUFFER"), ...loadsAndStores(), ...atomics("BUFFER"), ...ldsTransfers()]);
+    declareEach(declare, "BUFFER", [
+      ...formatted("BUFFER"),
+      ...loadsAndStores(),
+      ...atomics("BUFFER"),
+      ...ldsTransfers(),
+    ]);
     declareControl(declare);
   },
 };

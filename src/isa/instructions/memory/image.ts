@@ -44,55 +44,60 @@ export const dataSize = ({ operands, slot }: InstructionInfo): number =>
 /** The dwords of data that the modifiers call for. */
 function neededData(view: OperandView, info: InstructionInfo, image: ImageOperation, target: Target): number {
   const components = componentCount(image, fieldValue(view, info, Role.Dmask));
-  // The assembler goes by TFE alone.
+  // Assembly goes by TFE alone.
   const lwe = view.isAssembly ? 0 : fieldValue(view, info, Role.Lwe);
   const hasStatus = (fieldValue(view, info, Role.Tfe) | lwe) !== 0;
   return dataDwords(components, fieldValue(view, info, Role.D16) !== 0, hasStatus, target);
 }
 
-const checkAddress: Rule = (view, info, target, report) => {
-  const vaddr = info.slot[Role.Vaddr];
-  if (target.needsAlignedVgprs && !view.isAssembly && !isEvenAligned(view, vaddr)) {
-    report("Subtarget requires even aligned vector registers for vaddr operand of image instructions", vaddr);
-  }
-  if (info.slot[Role.Dim] < 0 || !info.row.image) return;
-  const dim = DIMENSIONS[fieldValue(view, info, Role.Dim)];
-  if (!dim) return report("dim is out of range", info.slot[Role.Dim]);
-  const needed = addressDwords(info.row.image, dim, usesA16(view, info, target), target);
+/** Before GFX10 the instruction does not say what its dimension is, so any address will do. */
+function addressFits(view: OperandView, info: InstructionInfo, image: ImageOperation, target: Target): boolean {
+  if (info.slot[Role.Dim] < 0) return true;
+  const needed = addressDwords(
+    image,
+    DIMENSIONS[fieldValue(view, info, Role.Dim)],
+    usesA16(view, info, target),
+    target,
+  );
   const size = addressSize(info);
-  const isPadded = view.isAssembly && size === 8 && needed > 4 && needed < 8 && info.slot[Role.Srsrc] === vaddr + 1;
-  if (size !== needed && !isPadded) {
-    report(view.isAssembly ? "image address size does not match dim and a16" : "bad vaddr size", vaddr);
+  const isTuple = info.slot[Role.Srsrc] === info.slot[Role.Vaddr] + 1;
+  return size === needed || (view.isAssembly === true && isTuple && size === 8 && needed > 4 && needed < 8);
+}
+
+/** Whether this is the opcode for its modifiers, which alone give the sizes of data and address in machine code. */
+export function sizesFit(view: OperandView, info: InstructionInfo, image: ImageOperation, target: Target): boolean {
+  const size = dataSize(info);
+  return (size === 0 || size === neededData(view, info, image, target)) && addressFits(view, info, image, target);
+}
+
+const checkAssembly: Rule = (view, info, _target, report) => {
+  const { kind, name } = info.row.image as ImageOperation;
+  const dmask = fieldValue(view, info, Role.Dmask);
+  if (kind === ImageKind.Atomic && dmask !== 1 && dmask !== 3 && dmask !== 15) {
+    report("invalid atomic image dmask", -1);
+  } else if ((kind === ImageKind.Gather || kind === ImageKind.MsaaLoad) && (!dmask || dmask & (dmask - 1))) {
+    report("invalid image_gather dmask: only one bit must be set", -1);
+  } else if (name.startsWith("MSAA") && !DIMENSIONS[fieldValue(view, info, Role.Dim)].isMultisampled) {
+    report("invalid dim; must be MSAA type", -1);
   }
 };
 
-/** What only the assembler checks: a compiler's passes may leave a result wider than its mask. */
-const checkAssembly: Rule = (view, info, target, report) => {
-  const { image } = info.row;
-  const index = info.slot[Role.Dmask];
-  if (!image) return;
-  const dmask = view.low(index);
-  if (image.kind === ImageKind.Atomic && dmask !== 1 && dmask !== 3 && dmask !== 15) {
-    report("invalid atomic image dmask", index);
-  } else if ((image.kind === ImageKind.Gather || image.kind === ImageKind.MsaaLoad) && (!dmask || dmask & (dmask - 1))) {
-    report("invalid image_gather dmask: only one bit must be set", index);
-  } else if (dataSize(info) > 0 && dataSize(info) !== neededData(view, info, image, target)) {
-    report("image data size does not match dmask, d16 and tfe", 0);
-  }
-  if (image.name.startsWith("MSAA") && !DIMENSIONS[fieldValue(view, info, Role.Dim)].isMultisampled) {
-    report("invalid dim; must be MSAA type", info.slot[Role.Dim]);
+/** A compiler's passes may leave a result wider than its mask. */
+const checkMir: Rule = (view, info, target, report) => {
+  const image = info.row.image as ImageOperation;
+  const vaddr = info.slot[Role.Vaddr];
+  if (fieldValue(view, info, Role.Dim) >>> 0 >= DIMENSIONS.length) report("dim is out of range", -1);
+  else if (!addressFits(view, info, image, target)) report("bad vaddr size", -1);
+  else if (target.needsAlignedVgprs && !isEvenAligned(view, vaddr)) {
+    report("Subtarget requires even aligned vector registers for vaddr operand of image instructions", -1);
+  } else if (!(info.traits & Trait.MayStore) && neededData(view, info, image, target) > dataSize(info)) {
+    report("Image instruction returns too many registers for dst register", -1);
   }
 };
 
 const checkImage: Rule = (view, info, target, report) => {
-  const { image } = info.row;
   checkDataFiles(view, info, target, report);
-  checkAddress(view, info, target, report);
-  if (!image || image.kind === ImageKind.Intersect) return;
-  if (view.isAssembly) checkAssembly(view, info, target, report);
-  else if (!(info.traits & Trait.MayStore) && neededData(view, info, image, target) > dataSize(info)) {
-    report("Image instruction returns too many registers for dst register", 0);
-  }
+  (view.isAssembly ? checkAssembly : checkMir)(view, info, target, report);
 };
 
 function traitsOf(image: ImageOperation, hasData: boolean): Trait {
@@ -226,7 +231,8 @@ function variants(image: ImageOperation, only: Target | undefined): Variants {
   const rows: Record<string, () => Row> = {};
   const wanted = only && imageEncoding(only);
   for (const encoding of ENCODINGS) {
-    if (!wanted || encoding === wanted || (encoding === "gfx6" && wanted === "gfx8")) addVariants(rows, image, encoding);
+    if (!wanted || encoding === wanted || (encoding === "gfx6" && wanted === "gfx8"))
+      addVariants(rows, image, encoding);
   }
   return rows;
 }

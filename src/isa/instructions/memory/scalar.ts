@@ -33,7 +33,14 @@ const checkScalarMemory: Rule = (view, info, target, report) => {
 type Shape = Partial<Row> & { readonly codes: Codes; readonly access: MemoryAccess };
 
 function row(shape: Shape, inputs: OperandInfo[]): Row {
-  return { format: Format.Smem, traits: traitsOf(shape.access), results: [], rule: checkScalarMemory, ...shape, inputs };
+  return {
+    format: Format.Smem,
+    traits: traitsOf(shape.access),
+    results: [],
+    rule: checkScalarMemory,
+    ...shape,
+    inputs,
+  };
 }
 
 /** The three ways to give an offset. `before` makes the operands that precede it. */
@@ -87,7 +94,8 @@ function declareLoad(declare: Declare, { prefix, base, more }: Space, type: numb
     const literalCodes = { gfx7: codes.gfx6 ?? null, gfx8: null };
     return {
       ...addressed(shape(false), () => [base()]),
-      _IMM_ci: () => row({ ...shape(false), codes: literalCodes }, [base(), field(Role.Offset), field(Role.CachePolicy)]),
+      _IMM_ci: () =>
+        row({ ...shape(false), codes: literalCodes }, [base(), field(Role.Offset), field(Role.CachePolicy)]),
       // With XNACK a load may be replayed, so it must not overwrite its own address.
       ...(dwords > 1 && addressed(shape(true), () => [base()], "_ec")),
     };

@@ -30,7 +30,8 @@ function spell(code: number, target: Target): string {
   if (pairs) return code < pairs.length ? `[${unifiedName(pairs[code])}]` : `${code}`;
   const parts: string[] = [];
   if (dataFormatOf(code) !== DEFAULT_FORMAT) parts.push(`BUF_DATA_FORMAT_${DATA_FORMATS[dataFormatOf(code)]}`);
-  if (numberFormatOf(code) !== NumberFormat.UNORM) parts.push(`BUF_NUM_FORMAT_${numberName(numberFormatOf(code), target)}`);
+  if (numberFormatOf(code) !== NumberFormat.UNORM)
+    parts.push(`BUF_NUM_FORMAT_${numberName(numberFormatOf(code), target)}`);
   return `[${parts}]`;
 }
 
@@ -63,7 +64,8 @@ function readNames(reader: OperandReader): number {
 const code: PieceMaker = (index, { target }) => ({
   print: (inst) => spell(inst.values[index], target),
   parse(reader) {
-    if (!reader.cursor.eat(Char.OpenBracket)) return reader.integer(0, MAX_FORMAT) && reader.store(index, reader.result);
+    if (!reader.cursor.eat(Char.OpenBracket))
+      return reader.integer(0, MAX_FORMAT) && reader.store(index, reader.result);
     const start = reader.cursor.start();
     const format = readNames(reader);
     if (format < 0) return reader.reject("unsupported format", start);

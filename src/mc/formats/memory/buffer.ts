@@ -28,7 +28,12 @@ function layoutOf({ target: { generation }, info }: Form): Layout {
   if (generation >= 12) return { offen: 62, idxen: 63, tfe: 22 };
   if (generation === 11) return { offen: 54, idxen: 55, tfe: 53, policy: { glc: 14, slc: 12, dlc: 13 } };
   const hasMoved = info.format === Format.Mubuf && (generation === 8 || generation === 9);
-  return { offen: 12, idxen: 13, tfe: 55, policy: { glc: 14, dlc: 15, ...(hasMoved ? { slc: 17, scc: 15 } : { slc: 54, scc: 53 }) } };
+  return {
+    offen: 12,
+    idxen: 13,
+    tfe: 55,
+    policy: { glc: 14, dlc: 15, ...(hasMoved ? { slc: 17, scc: 15 } : { slc: 54, scc: 53 }) },
+  };
 }
 
 function describeOperands(form: Form): void {

@@ -1,8 +1,7 @@
 /** MIMG, and GFX12's VIMAGE and VSAMPLE. */
 import { Format, Role } from "../../../isa/instruction-info.ts";
-import { addressSize, dataSize } from "../../../isa/instructions/memory/image.ts";
+import { addressSize, dataSize, sizesFit } from "../../../isa/instructions/memory/image.ts";
 import { DIMENSIONS, ImageKind } from "../../../isa/memory/images.ts";
-import { obeysRules } from "../../../isa/operand-rules.ts";
 import type { Reg } from "../../../isa/registers.ts";
 import { Char } from "../../cursor.ts";
 import type { Form, FormatDescription } from "../../form.ts";
@@ -55,6 +54,15 @@ const addressList: PieceMaker = (first, { info }) => {
   };
 };
 
+/** One tuple. In brackets, even consecutive registers are separate addresses. */
+const addressTuple: PieceMaker = (index, form) => ({
+  print: value(index, form).print,
+  parse(reader) {
+    const isList = reader.cursor.eat(Char.OpenBracket);
+    return reader.value(index) && (!isList || reader.cursor.eat(Char.CloseBracket));
+  },
+});
+
 const DIMENSION_PREFIX = "SQ_RSRC_IMG_";
 
 const dimension: PieceMaker = (index) => ({
@@ -86,7 +94,7 @@ function describeOperands(form: Form): void {
   }
   if (dataSize(form.info) === 0) form.operands.push(keyword("off"));
   form.operand(vdata, value);
-  form.operand(Role.Vaddr, count > 1 ? addressList : value);
+  form.operand(Role.Vaddr, count > 1 ? addressList : generation >= 10 ? addressTuple : value);
   form.operand(Role.Srsrc, value);
   form.operand(Ssamp, value);
 }
@@ -131,16 +139,29 @@ function describeModifiers(form: Form, layout: Layout): void {
 function describe(form: Form): void {
   const layout = layoutOf(form);
   describeOperands(form);
-  if (form.info.row.image?.kind === ImageKind.Intersect) describeRayTest(form, layout);
-  else describeModifiers(form, layout);
-  // The bits do not give the sizes of data and address: the modifiers do.
-  form.decodes = (inst) => obeysRules(inst, form.info, form.target);
+  const { image } = form.info.row;
+  if (!image || image.kind === ImageKind.Intersect) describeRayTest(form, layout);
+  else {
+    describeModifiers(form, layout);
+    form.accepts = (inst) => sizesFit(inst, form.info, image, form.target);
+  }
 }
 
 export const image: FormatDescription = {
   header({ generation, hasImages }) {
     if (!hasImages || generation >= 12) return undefined;
-    return header(0x3c, 2, generation === 11 ? [[18, 8]] : generation === 10 ? [[18, 7], [0, 1]] : [[18, 7]]);
+    return header(
+      0x3c,
+      2,
+      generation === 11
+        ? [[18, 8]]
+        : generation === 10
+          ? [
+              [18, 7],
+              [0, 1],
+            ]
+          : [[18, 7]],
+    );
   },
   describe,
 };
