@@ -61,6 +61,7 @@ export class InstructionEncoder {
           : this.leave(Fixup.Literal, length - 1, low);
       }
     }
+    form.adjustCodes?.(codes);
     for (let i = 0; i < fields.length; i++) {
       const field = fields[i];
       words[at + field.word] |= ((codes[field.operand] >> field.from) & field.mask) << field.shift;

@@ -80,6 +80,8 @@ export class Form {
   required = 0;
   /** Tells this opcode from others with the same fixed bits or the same text, once the operands are known. */
   accepts: ((inst: McInstruction) => boolean) | undefined = undefined;
+  /** Changes the operands' codes before they are encoded. */
+  adjustCodes: ((codes: Int32Array) => void) | undefined = undefined;
 
   constructor(
     readonly info: InstructionInfo,
