@@ -85,7 +85,14 @@ function declareInterpolation(declare: Declare): void {
 
 /** From GFX11, a load spreads an attribute's three values over a quad, and interpolation works in registers. */
 function declareRegisterInterpolation(declare: Declare): void {
-  for (const [n, step] of ["P10_F32", "P2_F32", "P10_F16_F32", "P2_F16_F32", "P10_RTZ_F16_F32", "P2_RTZ_F16_F32"].entries()) {
+  for (const [n, step] of [
+    "P10_F32",
+    "P2_F32",
+    "P10_F16_F32",
+    "P2_F16_F32",
+    "P10_RTZ_F16_F32",
+    "P2_RTZ_F16_F32",
+  ].entries()) {
     declare(`V_INTERP_${step}`, () => ({
       _inreg: interpolation(
         Format.Vinterp,

@@ -2,9 +2,9 @@ import { Format } from "../../../isa/instruction-info.ts";
 import type { FormatDescription } from "../../form.ts";
 import { typedBuffer, untypedBuffer } from "./buffer.ts";
 import { shaderExport } from "./export.ts";
-import { directLoad, interpolation } from "./interpolation.ts";
 import { flat, global, scratch } from "./flat.ts";
 import { image, imageWithoutSampler, imageWithSampler } from "./image.ts";
+import { directLoad, interpolation } from "./interpolation.ts";
 import { dataShare } from "./lds.ts";
 import { scalarMemory } from "./scalar.ts";
 
