@@ -49,6 +49,8 @@ export class AttributeSet {
   range: readonly [ScalarConstant, ScalarConstant] | undefined = undefined;
   /** `"key"="value"`. A key alone has the value "". */
   strings: ReadonlyMap<string, string> = NO_STRINGS;
+  /** What the attributes, dropped ones included, ask of the thing that they describe: the bits of `Demand`. */
+  demands = 0;
 
   /** Whether any of the bits of `attribute` is set. */
   has(attribute: Attribute): boolean {
@@ -106,3 +108,23 @@ export class Signature {
     return index < this.parameters.length ? this.parameters[index] : NO_ATTRIBUTES;
   }
 }
+
+export const CALLING_CONVENTION_NAMES: ReadonlyMap<CallingConvention, string> = new Map([
+  [CallingConvention.C, "ccc"],
+  [CallingConvention.Fast, "fastcc"],
+  [CallingConvention.Cold, "coldcc"],
+  [CallingConvention.SpirFunction, "spir_func"],
+  [CallingConvention.SpirKernel, "spir_kernel"],
+  [CallingConvention.Vertex, "amdgpu_vs"],
+  [CallingConvention.Geometry, "amdgpu_gs"],
+  [CallingConvention.Pixel, "amdgpu_ps"],
+  [CallingConvention.Compute, "amdgpu_cs"],
+  [CallingConvention.Kernel, "amdgpu_kernel"],
+  [CallingConvention.Hull, "amdgpu_hs"],
+  [CallingConvention.Local, "amdgpu_ls"],
+  [CallingConvention.Export, "amdgpu_es"],
+  [CallingConvention.Gfx, "amdgpu_gfx"],
+  [CallingConvention.Chain, "amdgpu_cs_chain"],
+  [CallingConvention.ChainPreserve, "amdgpu_cs_chain_preserve"],
+  [CallingConvention.GfxWholeWave, "amdgpu_gfx_whole_wave"],
+]);

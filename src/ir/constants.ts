@@ -1,4 +1,7 @@
-/** Constants: every value that is not an argument or an instruction. They belong to the module. */
+/**
+ * Constants: every value that is not an argument or an instruction.
+ * They belong to the module. Equal ones are the same object, except for `Bytes`, assembly and metadata.
+ */
 
 import type { InstructionFlag, IrOpcode } from "./instructions.ts";
 import type { Metadata } from "./metadata.ts";
@@ -29,7 +32,7 @@ export interface ConstantBase {
   readonly type: IrType;
 }
 
-/** An integer, or the bit pattern of a float in its own format. Equal ones are the same object. */
+/** An integer, or the bit pattern of a float in its own format. */
 export interface ScalarConstant extends ConstantBase {
   readonly kind: ConstantKind.Integer | ConstantKind.Float;
   /** Bits 0 to 31, as a signed 32-bit number. An integer is sign-extended (`true` is -1), a float zero-extended. */

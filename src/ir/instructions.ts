@@ -188,3 +188,17 @@ export enum AtomicOperation {
   FMaximum,
   FMinimum,
 }
+
+/** Indexed by `IrOpcode`. */
+export const OPCODE_NAMES: readonly string[] = `argument constant ret br switch unreachable
+  add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem fneg
+  trunc zext sext fptoui fptosi uitofp sitofp fptrunc fpext ptrtoint inttoptr bitcast addrspacecast ptrtoaddr
+  icmp fcmp select phi freeze extractelement insertelement shufflevector extractvalue insertvalue
+  getelementptr alloca load store fence cmpxchg atomicrmw call va_arg`.split(/\s+/);
+
+/** Indexed by `AtomicOperation`. */
+export const ATOMIC_OPERATION_NAMES: readonly string[] = `xchg add sub and nand or xor max min umax umin
+  fadd fsub fmax fmin uinc_wrap udec_wrap usub_cond usub_sat fmaximum fminimum`.split(/\s+/);
+
+/** Indexed by `AtomicOrdering`. */
+export const ORDERING_NAMES: readonly string[] = " unordered monotonic acquire release acq_rel seq_cst".split(" ");

@@ -20,11 +20,15 @@ export type Linkage =
   | "appending"
   | "extern_weak";
 
-export type Visibility = "default" | "hidden" | "protected";
+/** In the order of their numbers in bitcode, as are the next. */
+export const VISIBILITIES = ["default", "hidden", "protected"] as const;
+export const COMDAT_SELECTIONS = ["any", "exactmatch", "largest", "nodeduplicate", "samesize"] as const;
+
+export type Visibility = (typeof VISIBILITIES)[number];
 
 export interface Comdat {
   readonly name: string;
-  readonly selection: "any" | "exactmatch" | "largest" | "nodeduplicate" | "samesize";
+  readonly selection: (typeof COMDAT_SELECTIONS)[number];
 }
 
 /** As a constant, a global is its own address, so `type` is a pointer into its address space. */
@@ -68,6 +72,8 @@ export interface IrFunction extends GlobalBase {
   readonly signature: Signature;
   /** For a function named `llvm.*`, its name without type suffixes: `llvm.amdgcn.image.load.2d`. */
   readonly intrinsic: string | undefined;
+  /** In the notation of `intrinsics.ts`. An intrinsic that is not known there has none, and keeps its suffixes. */
+  readonly intrinsicSignature: string | undefined;
   /** Absent in a declaration. */
   readonly body: Body | undefined;
 }

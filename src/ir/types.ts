@@ -75,6 +75,8 @@ export class IrType {
   name: string | undefined = undefined;
   /** How many levels of types lie within this one. */
   depth = 0;
+  /** The number of types within this one, counting itself and every element of an array. */
+  parts = 1;
 
   constructor(
     /** Dense within the module, for side tables. */

@@ -1,0 +1,30 @@
+/** Limits on the input, far above real use, so that a small file cannot ask for huge memory or time. */
+
+import { fail, type Position } from "../support/diagnostics.ts";
+
+export enum Limit {
+  IntegerBits = 1 << 16,
+  VectorElements = 1 << 16,
+  /** Levels of types, constants or metadata written within one another. */
+  Nesting = 256,
+  /** The size of any type. Sizes and offsets stay exact as numbers. */
+  TypeBytes = 2 ** 48,
+  /** The size, and the number of members at all levels, of a value that an instruction takes or makes. */
+  ValueSize = 1 << 18,
+  /** The `N` of `%N` and `@N`. */
+  ValueNumber = 1 << 24,
+  AddressSpace = (1 << 24) - 1,
+  AlignLog2 = 32,
+}
+
+/** `what` is plural and reads on from a number: "bits in an integer". */
+export function checkLimit(position: Position, amount: number, limit: Limit, what: string): void {
+  if (amount > limit) fail(position, `${amount} ${what} is over the limit of ${limit}`);
+}
+
+/** Returns `align`, which is in bytes. */
+export function checkAlignment(position: Position, align: number): number {
+  checkLimit(position, align, 2 ** Limit.AlignLog2, "bytes of alignment");
+  if (align < 1 || (align & (align - 1)) !== 0) fail(position, "alignment is not a power of two");
+  return align;
+}
