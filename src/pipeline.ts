@@ -1,6 +1,10 @@
 /** The passes that take a function from generic machine IR to finished code, in order. */
+
 import type { MachineFunction } from "./mir/function.ts";
 import type { CodeOptions } from "./mir/module.ts";
+import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
+import { legalizeMemoryModel } from "./passes/finalize/memory-model.ts";
+import { insertWaits } from "./passes/finalize/waits.ts";
 
 export interface Pass {
   /** What `-run-pass`, `-stop-after` and `-time-passes` call it. Where LLVM has the same pass, this is its name. */
@@ -27,4 +31,7 @@ export const pipeline: readonly Pass[] = [
   // allocate
   // layout
   // finalize
+  { name: "si-memory-legalizer", run: legalizeMemoryModel },
+  { name: "si-insert-waitcnts", run: insertWaits },
+  { name: "si-insert-hard-clauses", run: insertHardClauses, when: optimizing },
 ];

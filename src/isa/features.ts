@@ -124,6 +124,29 @@ export const baseline = {
   hasSplitCounters: false,
   /** Longest `s_clause`; 0 without the instruction. */
   maxClauseLength: 0,
+  /** A clause holds loads, stores or atomics. Otherwise it holds anything that loads. */
+  hasClauseKinds: false,
+  /** An image instruction with separate addresses must not be in a clause. */
+  hasNsaClauseBug: false,
+  /** Which caches lie between waves, and how they are controlled. */
+  caches: "gcn" as "gcn" | "cdna2" | "cdna3" | "rdna1" | "rdna3" | "rdna4",
+  /** The first-level cache can drop just the lines that are marked volatile. */
+  hasVolatileInvalidate: false,
+  /** Every store needs system scope. */
+  forcesCoherentStores: false,
+  /** A vector store reads its data after it issues, which the export counter tracks. */
+  storesReadDataLate: true,
+  /** A flat access leaves both of its counters in order with other accesses. */
+  hasOrderedFlatCounts: false,
+  /** A wave may wait at a barrier with memory operations unfinished. */
+  hasBackOffBarrier: false,
+  /** Geometry shaders announce their output with messages. */
+  hasLegacyGeometry: true,
+  /** A message frees a wave's vector registers before its stores finish. */
+  canReleaseVgprs: false,
+  /** A scalar load that ends may corrupt VCCZ. */
+  hasScalarLoadVcczBug: true,
+  halfWritesUpdateVccz: false,
 
   // Images
   hasImages: true,

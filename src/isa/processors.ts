@@ -8,6 +8,8 @@ const gfx6 = family(baseline, { ldsSize: 32768 });
 const gfx7 = family(baseline, {
   generation: 7,
   instructionSet: "gfx7",
+  hasVolatileInvalidate: true,
+  storesReadDataLate: false,
   hasMad64: true,
   hasRoundingF64: true,
   hasUsableDsOffset: true,
@@ -20,6 +22,7 @@ const gfx7 = family(baseline, {
 const gfx8 = family(gfx7, {
   generation: 8,
   instructionSet: "gfx8",
+  hasScalarLoadVcczBug: false,
   addressableSgprs: 102,
   sgprFileSize: 800,
   hasScalarCompare64: true,
@@ -62,6 +65,8 @@ const cdna1 = family(gfx906, { instructionSet: "gfx908", hasAgprs: true, hasMfma
 
 const cdna2 = family(cdna1, {
   instructionSet: "gfx90a",
+  caches: "cdna2",
+  hasBackOffBarrier: true,
   vgprFileSize: 512,
   vgprGranule: 8,
   maxWavesPerSimd: 8,
@@ -76,6 +81,7 @@ const cdna2 = family(cdna1, {
 
 const cdna3 = family(cdna2, {
   instructionSet: "gfx940",
+  caches: "cdna3",
   hasArchitectedFlatScratch: true,
   hasShiftAdd64: true,
   hasMove64: true,
@@ -88,6 +94,11 @@ const cdna3 = family(cdna2, {
 const rdna1 = family(gfx9, {
   generation: 10,
   instructionSet: "gfx10",
+  caches: "rdna1",
+  hasNsaClauseBug: true,
+  hasOrderedFlatCounts: true,
+  hasBackOffBarrier: true,
+  halfWritesUpdateVccz: true,
   supportsWave32: true,
   addressableSgprs: 106,
   sgprFileSize: 0,
@@ -110,6 +121,7 @@ const rdna1 = family(gfx9, {
 
 const rdna2 = family(rdna1, {
   instructionSet: "gfx103",
+  hasNsaClauseBug: false,
   vgprGranule: 8,
   maxWavesPerSimd: 16,
   supportsXnack: false,
@@ -123,6 +135,10 @@ const rdna2 = family(rdna1, {
 const rdna3 = family(rdna2, {
   generation: 11,
   instructionSet: "gfx11",
+  caches: "rdna3",
+  hasClauseKinds: true,
+  hasLegacyGeometry: false,
+  canReleaseVgprs: true,
   hasPackedWorkitemIds: true,
   hasArchitectedFlatScratch: true,
   hasTrue16: true,
@@ -144,6 +160,7 @@ const largeRegisterFile: Partial<Features> = { vgprFileSize: 768, vgprGranule: 1
 const rdna4 = family(rdna35, {
   generation: 12,
   instructionSet: "gfx12",
+  caches: "rdna4",
   hasArchitectedSgprs: true,
   hasScalarArithmetic64: true,
   hasGds: false,
@@ -193,8 +210,8 @@ export const processors: readonly Processor[] = [
   row("gfx909", 0x31, gfx9, { hasMadMix: true }),
   row("gfx90a", 0x3f, cdna2),
   row("gfx90c", 0x32, gfx9, { hasMadMix: true }),
-  row("gfx940", 0x40, cdna3),
-  row("gfx941", 0x4b, cdna3),
+  row("gfx940", 0x40, cdna3, { forcesCoherentStores: true }),
+  row("gfx941", 0x4b, cdna3, { forcesCoherentStores: true }),
   row("gfx942", 0x4c, cdna3),
   row("gfx9-generic", 0x51, gfx9),
   row("gfx1010", 0x33, rdna1),

@@ -41,6 +41,8 @@ export class BlockInfo {
   readonly successors: Block[] = [];
   readonly predecessors: Block[] = [];
   liveIns: Reg[] = [];
+  /** The lane masks that MIR text gave some of them, which are kept only for printing. */
+  liveInMasks: Map<Reg, string> | undefined = undefined;
   /** The IR block that it comes from: its name, or its number if it has none. */
   irBlock: string | number | undefined = undefined;
   /** Successors' probabilities, out of 2^31, where MIR text gave them. */

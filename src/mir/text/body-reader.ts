@@ -63,8 +63,11 @@ export class BodyReader {
     for (scanner.skipLineEnds(); ; scanner.skipLineEnds()) {
       if (scanner.accept("liveins")) {
         this.list(() => {
-          fn.blocks[block].liveIns.push(this.operands.physical(scanner)[0]);
-          scanner.match(LANE_MASK);
+          const info = fn.blocks[block];
+          const [reg] = this.operands.physical(scanner);
+          const mask = scanner.match(LANE_MASK);
+          info.liveIns.push(reg);
+          if (mask) info.liveInMasks = (info.liveInMasks ?? new Map()).set(reg, mask[0]);
         });
       } else if (scanner.accept("successors")) {
         listsSuccessors = true;
@@ -141,7 +144,11 @@ export class BodyReader {
     fn.setOpcode(inst, opcode);
     fn.setFlags(inst, opcode === Op.BUNDLE ? flags | InstFlag.Verbatim : flags);
 
-    if (name === "CFI_INSTRUCTION") fn.addNamed(inst, Kind.Opaque, scanner.require(CFI_OPERANDS, "a directive")[0]);
+    if (name === "CFI_INSTRUCTION") {
+      // DWARF has one number for a register and its low half, and LLVM names that number after the half.
+      const [directive] = scanner.require(CFI_OPERANDS, "a directive");
+      fn.addNamed(inst, Kind.Opaque, directive.replace(/\$[sva]gpr\d+\b/g, "$&_lo16"));
+    }
     while (!"\n{}".includes(scanner.peek()) && !scanner.sees("::")) {
       // Debug information is dropped, as it is from IR.
       if (scanner.accept("debug-location") || scanner.accept("pcsections")) readMetadata(scanner);

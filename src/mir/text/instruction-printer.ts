@@ -1,5 +1,7 @@
 /** Prints machine instructions as LLVM 19 does. */
+import { isGlobal } from "../../ir/constants.ts";
 import { AtomicOrdering } from "../../ir/instructions.ts";
+import { LocalNames, printConstant, printName, printString, printTypedConstant } from "../../ir/print.ts";
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op, opcodeName } from "../../isa/opcodes.ts";
 import { NO_CLASS } from "../../isa/register-classes.ts";
@@ -11,18 +13,15 @@ import { Access, type MemoryAccess } from "../memory.ts";
 import { type Inst, InstFlag, Kind, NO_BLOCK, NO_INST, RegFlag } from "../operands.ts";
 import { bitsOf, NO_TYPE, typeName } from "../types.ts";
 import { summarizeBundle } from "./bundle-summary.ts";
-import { IrSlots } from "./ir-slots.ts";
 import {
   ACCESS_FLAGS,
   BANKS,
   className,
   flagWords,
   INST_FLAGS,
-  identifier,
   ORDERINGS,
   physicalName,
   predicateName,
-  quoted,
   REG_FLAGS,
   RELOCATIONS,
   subRegName,
@@ -33,7 +32,7 @@ export class InstructionPrinter {
   private readonly showsTypes: boolean;
   /** By frame index: fixed objects and the others are numbered separately. */
   readonly stackIds: readonly number[];
-  private slots: IrSlots | undefined;
+  private localNames: LocalNames | undefined;
 
   /** An instruction that `standsAlone`, as in a diagnostic, shows every register's class and every tie. */
   constructor(
@@ -107,8 +106,8 @@ export class InstructionPrinter {
         const relocation = RELOCATIONS[fn.relocation(inst, index)];
         const symbol =
           fn.kind(inst, index) === Kind.Symbol
-            ? `&${identifier(name)}`
-            : `@${/^\d+$/.test(name) ? name : identifier(name)}`;
+            ? `&${printName(name)}`
+            : `@${/^\d+$/.test(name) ? name : printName(name)}`;
         return `${relocation && `target-flags(${relocation}) `}${symbol}${offsetText(fn.high(inst, index))}`;
       }
       case Kind.Intrinsic:
@@ -162,7 +161,7 @@ export class InstructionPrinter {
 
   private access(access: MemoryAccess): string {
     let text = `(${flagWords(ACCESS_FLAGS, access.flags)}`;
-    if (access.scope) text += `syncscope(${quoted(access.scope)}) `;
+    if (access.scope) text += `syncscope(${printString(access.scope)}) `;
     for (const ordering of [access.ordering, access.failureOrdering]) {
       if (ordering !== AtomicOrdering.NotAtomic) text += `${ORDERINGS[ordering]} `;
     }
@@ -179,8 +178,10 @@ export class InstructionPrinter {
     const { body } = this.fn.info.ir;
     if (typeof pointer === "string") return pointer;
     if (pointer === undefined || !body) return undefined;
-    this.slots ??= new IrSlots(body);
-    return this.slots.spell(pointer);
+    const constant = body.constant(pointer);
+    if (constant) return isGlobal(constant) ? printConstant(constant) : `\`${printTypedConstant(constant)}\``;
+    this.localNames ??= new LocalNames(body);
+    return `%ir.${this.localNames.value(pointer)}`;
   }
 }
 

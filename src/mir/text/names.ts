@@ -107,18 +107,9 @@ export function predicateName(predicate: Predicate): string {
 
 // Names from IR
 
-const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 
-/** In double quotes, with `\XX` for each byte that is not plain. */
-export function quoted(text: string): string {
-  const escapeByte = (byte: number): string => `\\${byte.toString(16).toUpperCase().padStart(2, "0")}`;
-  return `"${text.replace(/[^ !#-[\]-~]+/g, (run) => Array.from(encoder.encode(run), escapeByte).join(""))}"`;
-}
-
-export const identifier = (name: string): string => (/^[-a-zA-Z._][-\w.]*$/.test(name) ? name : quoted(name));
-
-/** The inverse of `identifier`. */
+/** The inverse of `printName`. */
 export function unquoted(text: string): string {
   if (text[0] !== '"') return text;
   return text.slice(1, -1).replace(/\\\\|(?:\\[\da-f]{2})+/gi, (run) => {

@@ -1,5 +1,8 @@
 /** Reads the operands of one function's instructions, and keeps the tables that give their names a meaning. */
+
+import type { Body, Value } from "../../ir/body.ts";
 import type { IrModule } from "../../ir/module.ts";
+import { LocalNames } from "../../ir/print.ts";
 import { AddressSpace, pointerBits } from "../../ir/types.ts";
 import { NO_CLASS } from "../../isa/register-classes.ts";
 import { isVirtual, NO_REG, type Reg, type SubReg, WHOLE } from "../../isa/registers.ts";
@@ -17,7 +20,6 @@ import {
   type Type,
   vector,
 } from "../types.ts";
-import { IrSlots } from "./ir-slots.ts";
 import {
   ACCESS_FLAGS,
   BANKS,
@@ -81,7 +83,7 @@ export class OperandReader {
   private readonly virtuals = new Map<string, Reg>();
   /** Those whose class or bank is still to be stated, with a way to report that it never was. */
   private readonly unclassified = new Map<Reg, () => never>();
-  private slots: IrSlots | undefined;
+  private irValues: Map<string, Value> | undefined;
 
   constructor(
     private readonly fn: MachineFunction,
@@ -285,8 +287,8 @@ export class OperandReader {
     if (text === "unknown-address") return;
     access.pointer = text;
     if (text.startsWith("%ir.") && body) {
-      this.slots ??= new IrSlots(body);
-      access.pointer = this.slots.find(text) ?? scanner.reject(`the function's IR has no value ${text}`);
+      this.irValues ??= valuesByName(body);
+      access.pointer = this.irValues.get(text) ?? scanner.reject(`the function's IR has no value ${text}`);
       access.addressSpace = body.type(access.pointer).addressSpace;
     } else if (text[0] === "@") {
       const global = this.module.globals.get(unquoted(text.slice(1)));
@@ -297,6 +299,13 @@ export class OperandReader {
       access.addressSpace = text.includes("stack") ? AddressSpace.Private : AddressSpace.Constant;
     }
   }
+}
+
+function valuesByName(body: Body): Map<string, Value> {
+  const names = new LocalNames(body);
+  const values = new Map<string, Value>();
+  for (let value = 0 as Value; value < body.firstConstant; value++) values.set(`%ir.${names.value(value)}`, value);
+  return values;
 }
 
 function inParentheses<T>(scanner: Scanner, read: () => T): T {

@@ -1,10 +1,11 @@
 /** Prints MIR files in LLVM 19's layout: a YAML document for the IR module, then one for each function. */
+import { printName } from "../../ir/print.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { type MachineFunction, Property } from "../function.ts";
 import { type Block, InstFlag, NO_BLOCK, NO_INST } from "../operands.ts";
 import { DENORMAL_FIELDS, INPUT_FIELDS, NUMBER_FIELDS, PROPERTY_FIELDS, REGISTER_FIELDS } from "./function-fields.ts";
 import { InstructionPrinter } from "./instruction-printer.ts";
-import { identifier, physicalName } from "./names.ts";
+import { physicalName } from "./names.ts";
 import { guessSuccessors } from "./successors.ts";
 
 /** Embeds the text of an IR module, less its comments. */
@@ -86,11 +87,11 @@ function functionInfo({ info }: MachineFunction): string[] {
 }
 
 function printBlock(fn: MachineFunction, printer: InstructionPrinter, block: Block, lines: string[]): void {
-  const { successors, probabilities, liveIns, irBlock, alignment } = fn.blocks[block];
+  const { successors, probabilities, liveIns, liveInMasks, irBlock, alignment } = fn.blocks[block];
   const isNamed = typeof irBlock === "string" && /^[-\w.$]+$/.test(irBlock);
   const attributes: string[] = [];
   if (irBlock !== undefined && !isNamed) {
-    attributes.push(`%ir-block.${typeof irBlock === "string" ? identifier(irBlock) : irBlock}`);
+    attributes.push(`%ir-block.${typeof irBlock === "string" ? printName(irBlock) : irBlock}`);
   }
   if (alignment > 1) attributes.push(`align ${alignment}`);
   lines.push(
@@ -105,7 +106,10 @@ function printBlock(fn: MachineFunction, printer: InstructionPrinter, block: Blo
     });
     lines.push(`    successors:${edges.join(",")}`);
   }
-  if (liveIns.length > 0) lines.push(`    liveins: ${liveIns.map((reg) => `$${physicalName(reg)}`).join(", ")}`);
+  if (liveIns.length > 0)
+    lines.push(
+      `    liveins: ${liveIns.map((reg) => `$${physicalName(reg)}${liveInMasks?.get(reg) ?? ""}`).join(", ")}`,
+    );
   if (lines.length > bodyStart && fn.first(block) !== NO_INST) lines.push("  ");
 
   for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {

@@ -1,0 +1,120 @@
+/** The driver: reads the input, takes each function in turn through the passes, and hands it to the output. */
+import { ConstantKind } from "./ir/constants.ts";
+import type { IrModule } from "./ir/module.ts";
+import { readModule } from "./ir/read.ts";
+import type { TargetOptions } from "./isa/target.ts";
+import type { MachineFunction } from "./mir/function.ts";
+import { type CodeOptions, MachineModule } from "./mir/module.ts";
+import { printFunction, printModuleDocument } from "./mir/text/printer.ts";
+import { MirFile } from "./mir/text/reader.ts";
+import { choosePasses, type PassChoice } from "./pass-choice.ts";
+import { PassRunner, type PassTime, type RunOptions } from "./pass-runner.ts";
+import { fail, NO_POSITION, Source, withSource } from "./support/diagnostics.ts";
+
+/** Assembly, a relocatable object, a loadable code object, machine IR as text, or nothing. */
+export type OutputKind = "asm" | "obj" | "hsaco" | "mir" | "null";
+
+export interface CompileOptions extends TargetOptions, PassChoice, RunOptions {
+  /** What diagnostics call the input. */
+  readonly fileName?: string;
+  /** By default, the input is MIR if it starts as YAML does. */
+  readonly language?: "ir" | "mir";
+  /** `"asm"` by default. If the passes stop short of the end, any output but `"null"` is MIR. */
+  readonly output?: OutputKind;
+  /** 2 by default, which is the same as 3. */
+  readonly optLevel?: 0 | 1 | 2 | 3;
+  /** Keeps machine IR as LLVM 19's GlobalISel has it, at some cost to the code. The default with `runPass`. */
+  readonly globalIsel?: boolean;
+  /** If false, a function that cannot be selected is printed as MIR in the state that it reached. */
+  readonly abortsSelection?: boolean;
+  /** Whether to pair vector instructions where the processor can. True by default. */
+  readonly dualIssue?: boolean;
+  /** For a module that has no `amdhsa_code_object_version` flag. 5 by default. */
+  readonly codeObjectVersion?: number;
+}
+
+export interface CompileResult<Code extends string | Uint8Array = string | Uint8Array> {
+  readonly code: Code;
+  /** With `timePasses`: each pass, reading and emitting included, in the order of its first run. */
+  readonly times: readonly PassTime[];
+}
+
+type Input = string | Uint8Array;
+type BinaryOptions = CompileOptions & { readonly output: "obj" | "hsaco" } & { [Key in keyof PassChoice]?: undefined };
+type TextOptions = CompileOptions & { readonly output?: "asm" | "mir" | "null" };
+
+/** Compiles LLVM IR or MIR. Throws a `WavesmithError` if the input is invalid or unsupported. */
+export function compile(input: Input, options?: TextOptions): CompileResult<string>;
+export function compile(input: Input, options: BinaryOptions): CompileResult<Uint8Array>;
+export function compile(input: Input, options: CompileOptions): CompileResult;
+export function compile(input: Input, options: CompileOptions = {}): CompileResult {
+  const source = new Source(options.fileName ?? "<input>", input);
+  return withSource(source, () => compileSource(source, options));
+}
+
+interface Output {
+  addFunction(fn: MachineFunction): void;
+  finish(): string | Uint8Array;
+}
+
+function compileSource(source: Source, options: CompileOptions): CompileResult {
+  const runner = new PassRunner(source, options);
+  const isMir = (options.language ?? guessLanguage(source)) === "mir";
+  const mir = isMir ? runner.step("read", undefined, () => new MirFile(source)) : undefined;
+  const ir = mir?.ir ?? runner.step("read", undefined, () => readModule(source));
+  const { triple = ir.triple, cpu, features } = options;
+  const module = new MachineModule(ir, { triple, cpu, features }, codeOptions(ir, options));
+  const { passes, isComplete } = choosePasses(options, module.options, isMir);
+
+  const kind = options.output === "null" || isComplete ? (options.output ?? "asm") : "mir";
+  const output = createOutput(kind, () => mir?.irText ?? source.text());
+  const finish = (fn: MachineFunction): void => {
+    for (const pass of passes) runner.run(pass, fn);
+    runner.step("emit", fn.info.name, () => output.addFunction(fn));
+  };
+  if (mir) {
+    for (let index = 0; index < mir.functionCount; index++) {
+      const fn = runner.step("read", undefined, () => mir.readFunction(index, module));
+      runner.verifyInput(fn);
+      finish(fn);
+    }
+  } else {
+    fail(NO_POSITION, "the input must be MIR");
+  }
+  return { code: runner.step("emit", undefined, () => output.finish()), times: runner.times };
+}
+
+/** No IR starts with a `#` comment or a document marker. */
+function guessLanguage(source: Source): "ir" | "mir" {
+  return /^\s*(#|---|name:)/.test(source.text(0, 256)) ? "mir" : "ir";
+}
+
+function codeOptions(ir: IrModule, options: CompileOptions): CodeOptions {
+  const {
+    optLevel = 2,
+    globalIsel = options.runPass !== undefined,
+    abortsSelection = true,
+    dualIssue = true,
+  } = options;
+  if (![0, 1, 2, 3].includes(optLevel)) fail(NO_POSITION, `invalid optimization level '${optLevel}': use 0 to 3`);
+  const flag = ir.flags.get("amdhsa_code_object_version");
+  const isNumber = typeof flag === "object" && flag && "kind" in flag && flag.kind === ConstantKind.Integer;
+  const codeObjectVersion = isNumber ? flag.low / 100 : (options.codeObjectVersion ?? 5);
+  if (![4, 5, 6].includes(codeObjectVersion)) {
+    fail(NO_POSITION, `unsupported code object version ${codeObjectVersion}: use 4, 5 or 6`);
+  }
+  return { optLevel: optLevel === 3 ? 2 : optLevel, globalIsel, abortsSelection, dualIssue, codeObjectVersion };
+}
+
+function createOutput(kind: OutputKind, irText: () => string): Output {
+  switch (kind) {
+    case "null":
+      return { addFunction: () => {}, finish: () => "" };
+    case "mir": {
+      const documents = [printModuleDocument(irText())];
+      return { addFunction: (fn) => documents.push(printFunction(fn)), finish: () => documents.join("") };
+    }
+    default:
+      fail(NO_POSITION, `unsupported output '${kind}'`);
+  }
+}
