@@ -9,6 +9,8 @@ import { printFunction, printModuleDocument } from "./mir/text/printer.ts";
 import { MirFile } from "./mir/text/reader.ts";
 import { choosePasses, type PassChoice } from "./pass-choice.ts";
 import { PassRunner, type PassTime, type RunOptions } from "./pass-runner.ts";
+import { ModuleEmitter } from "./passes/emit/module.ts";
+import type { FunctionStats } from "./passes/emit/program.ts";
 import { fail, NO_POSITION, Source, withSource } from "./support/diagnostics.ts";
 
 /** Assembly, a relocatable object, a loadable code object, machine IR as text, or nothing. */
@@ -35,6 +37,8 @@ export interface CompileOptions extends TargetOptions, PassChoice, RunOptions {
 
 export interface CompileResult<Code extends string | Uint8Array = string | Uint8Array> {
   readonly code: Code;
+  /** Each function's registers, memory and occupancy. Empty if the output is MIR. */
+  readonly functions: readonly FunctionStats[];
   /** With `timePasses`: each pass, reading and emitting included, in the order of its first run. */
   readonly times: readonly PassTime[];
 }
@@ -53,6 +57,7 @@ export function compile(input: Input, options: CompileOptions = {}): CompileResu
 }
 
 interface Output {
+  readonly stats?: readonly FunctionStats[];
   addFunction(fn: MachineFunction): void;
   finish(): string | Uint8Array;
 }
@@ -67,7 +72,7 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
   const { passes, isComplete } = choosePasses(options, module.options, isMir);
 
   const kind = options.output === "null" || isComplete ? (options.output ?? "asm") : "mir";
-  const output = createOutput(kind, () => mir?.irText ?? source.text());
+  const output = createOutput(kind, module, () => mir?.irText ?? source.text());
   const finish = (fn: MachineFunction): void => {
     for (const pass of passes) runner.run(pass, fn);
     runner.step("emit", fn.info.name, () => output.addFunction(fn));
@@ -81,7 +86,8 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
   } else {
     fail(NO_POSITION, "the input must be MIR");
   }
-  return { code: runner.step("emit", undefined, () => output.finish()), times: runner.times };
+  const code = runner.step("emit", undefined, () => output.finish());
+  return { code, functions: output.stats ?? [], times: runner.times };
 }
 
 /** No IR starts with a `#` comment or a document marker. */
@@ -106,7 +112,7 @@ function codeOptions(ir: IrModule, options: CompileOptions): CodeOptions {
   return { optLevel: optLevel === 3 ? 2 : optLevel, globalIsel, abortsSelection, dualIssue, codeObjectVersion };
 }
 
-function createOutput(kind: OutputKind, irText: () => string): Output {
+function createOutput(kind: OutputKind, module: MachineModule, irText: () => string): Output {
   switch (kind) {
     case "null":
       return { addFunction: () => {}, finish: () => "" };
@@ -114,6 +120,10 @@ function createOutput(kind: OutputKind, irText: () => string): Output {
       const documents = [printModuleDocument(irText())];
       return { addFunction: (fn) => documents.push(printFunction(fn)), finish: () => documents.join("") };
     }
+    case "asm":
+    case "obj":
+    case "hsaco":
+      return new ModuleEmitter(module, kind);
     default:
       fail(NO_POSITION, `unsupported output '${kind}'`);
   }

@@ -1,2 +1,16 @@
 #!/usr/bin/env node
-export {};
+/** The executable. It is kept small, since all of it is parsed on every start. */
+import { basename, join } from "node:path";
+import { dispatch } from "./dispatch.ts";
+import { type Command, processHost, readSome } from "./host.ts";
+import { serve } from "./worker.ts";
+
+const WORKER_FLAG = /^--?persistent_worker$/;
+
+const load = (name: string): Command => require(join(__dirname, "commands", `${name}.cjs`)).command;
+
+const [, program, ...words] = process.argv;
+const args = /^llc(-\d+)?(\.\w+)?$/.test(basename(program)) ? ["llc", ...words] : words;
+const startup = args.filter((arg) => !WORKER_FLAG.test(arg));
+if (startup.length < args.length) serve(startup, () => readSome(0), processHost, load);
+else process.exitCode = dispatch(args, processHost, load);

@@ -17,9 +17,15 @@ export class MetadataNode {
     return typeof operand === "string" ? operand : undefined;
   }
 
+  bytes(index: number): Uint8Array | undefined {
+    const operand = this.operands[index];
+    if (typeof operand === "string") return new TextEncoder().encode(operand);
+    return operand instanceof Uint8Array ? operand : undefined;
+  }
+
   constant(index: number): Constant | undefined {
     const operand = this.operands[index];
-    return operand && typeof operand !== "string" && !(operand instanceof MetadataNode) ? operand : undefined;
+    return operand && typeof operand !== "string" && "kind" in operand ? operand : undefined;
   }
 
   /** An integer operand, read as unsigned. */
@@ -29,4 +35,5 @@ export class MetadataNode {
   }
 }
 
-export type Metadata = MetadataNode | string | Constant | null;
+/** A string that is not UTF-8 is kept as its bytes. */
+export type Metadata = MetadataNode | string | Uint8Array | Constant | null;

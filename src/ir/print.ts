@@ -112,7 +112,7 @@ export function printConstant(constant: Constant): string {
 
 function printMetadata(metadata: Metadata): string {
   if (metadata instanceof MetadataNode) return metadata.number < 0 ? "!{...}" : `!${metadata.number}`;
-  if (typeof metadata === "string") return `!${printString(metadata)}`;
+  if (typeof metadata === "string" || metadata instanceof Uint8Array) return `!${printString(metadata)}`;
   return metadata ? printTypedConstant(metadata) : "null";
 }
 

@@ -1,5 +1,6 @@
 /** What code is made for: a processor's features, with the triple and the `-mattr` settings applied. */
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
+import { didYouMean } from "../support/spelling.ts";
 import type { Features } from "./features.ts";
 import { type Processor, processors } from "./processors.ts";
 import { EXEC, EXEC_LO, type Reg, VCC, VCC_LO } from "./registers.ts";
@@ -38,6 +39,11 @@ export interface TargetOptions {
   readonly features?: string;
 }
 
+/** The `-mattr` settings that change the code. */
+export const FEATURE_NAMES: readonly string[] = "wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit".split(
+  " ",
+);
+
 const SYSTEMS: readonly Os[] = ["amdhsa", "amdpal", "mesa3d"];
 
 export function createTarget({ triple = "amdgcn--", cpu, features = "" }: TargetOptions): Target {
@@ -46,7 +52,14 @@ export function createTarget({ triple = "amdgcn--", cpu, features = "" }: Target
   const os = SYSTEMS.find((system) => rest.includes(system)) ?? "none";
   const name = cpu || (os === "amdhsa" ? "generic-hsa" : "generic");
   const processor = processors.find((row) => row.names.includes(name));
-  if (!processor) fail(NO_POSITION, `unknown processor '${name}'`);
+  if (!processor)
+    fail(
+      NO_POSITION,
+      `unknown processor '${name}'${didYouMean(
+        name,
+        processors.flatMap((row) => row.names),
+      )}`,
+    );
 
   const has = { ...processor.family, ...processor.differences };
   const attributes = parseAttributes(features);

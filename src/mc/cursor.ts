@@ -106,8 +106,12 @@ export class Cursor {
   /** Takes a run of letters, digits, `_`, `.` and `$`, which may be empty. */
   word(): string {
     const start = this.start();
-    while (isWordByte(this.ahead(0))) this.position++;
+    this.skipWord();
     return this.text(start, this.position);
+  }
+
+  skipWord(): void {
+    while (isWordByte(this.ahead(0))) this.position++;
   }
 
   text(start: Position, end: Position): string {

@@ -101,6 +101,8 @@ export class FunctionInfo {
   /** Bytes of LDS and GDS that variables take, before any dynamic LDS. */
   ldsSize = 0;
   gdsSize = 0;
+  /** The function, or something that it calls, uses an LDS array whose size is set at launch. */
+  usesDynamicLds = false;
 
   /** By frame index. */
   readonly stackObjects: StackObject[] = [];

@@ -123,7 +123,7 @@ const SGPR_BLOCK = 8;
 const ACCUM_BLOCK = 4;
 
 /** The count that every kernel must declare on a processor with `hasSgprInitBug`. */
-export const FIXED_SGPR_COUNT = 96;
+const FIXED_SGPR_COUNT = 96;
 
 const ZEROS = Object.fromEntries(descriptorEntries.map(([name]) => [name, 0])) as KernelDescriptor;
 
@@ -160,6 +160,12 @@ export function totalSgprs(descriptor: KernelDescriptor, target: Target): number
   return (
     descriptor.next_free_sgpr + extraSgprs(target, descriptor.reserve_vcc > 0, descriptor.reserve_flat_scratch > 0)
   );
+}
+
+/** By how many a wave has too many SGPRs, if that is positive. `total` counts the extra ones too. */
+export function sgprExcess(target: Target, own: number, total: number): number {
+  if (target.hasSgprInitBug) return total - FIXED_SGPR_COUNT;
+  return (target.generation < 8 ? total : own) - target.addressableSgprs;
 }
 
 const vgprBlock = (descriptor: KernelDescriptor, target: Target): number =>

@@ -45,6 +45,8 @@ export enum SymbolType {
   Function = 2,
   Section = 3,
   File = 4,
+  /** A kernel whose code starts with an `amd_kernel_code_t`. */
+  HsaKernel = 10,
 }
 
 export enum Binding {
@@ -178,18 +180,6 @@ export function createSection(name: string, type: SectionType, flags: SectionFla
     relocations: [],
     link: undefined,
     info: 0,
-  };
-}
-
-export function createSymbol(name: string): ElfSymbol {
-  return {
-    name,
-    section: Nowhere.Undefined,
-    value: 0,
-    size: 0,
-    type: SymbolType.None,
-    binding: Binding.Local,
-    visibility: Visibility.Default,
   };
 }
 

@@ -2,7 +2,8 @@
 import { decode, Encoder } from "@msgpack/msgpack";
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
 
-export type MetadataValue = string | number | boolean | readonly MetadataValue[] | MetadataMap;
+/** Only PAL's hashes need `bigint`. */
+export type MetadataValue = string | number | bigint | boolean | readonly MetadataValue[] | MetadataMap;
 export type MetadataMap = { readonly [key: string]: MetadataValue | undefined };
 
 export type ArgumentMetadata = {
@@ -67,11 +68,48 @@ const encoder = new Encoder({ ignoreUndefined: true, sortKeys: true });
 
 export const encodeMetadata = (metadata: MetadataMap): Uint8Array => encoder.encode(metadata);
 
-export function decodeMetadata(bytes: Uint8Array): MetadataMap {
+/** The one map whose keys are numbers. */
+export const PAL_REGISTERS = ".registers";
+
+export function sortedEntries(map: MetadataMap, hasNumericKeys: boolean): [string | number, MetadataValue][] {
+  const keys = Object.keys(map).filter((key) => map[key] !== undefined);
+  const sorted = hasNumericKeys ? keys.map(Number).sort((a, b) => a - b) : keys.sort();
+  return sorted.map((key) => [key, map[key] as MetadataValue]);
+}
+
+/** The library writes only strings as keys, so it is given the scalars one by one. */
+export function encodePalMetadata(metadata: MetadataMap): Uint8Array {
+  const bytes: number[] = [];
+  const wideEncoder = new Encoder({ useBigInt64: true });
+  const header = (count: number, shortMark: number, longMark: number): void => {
+    if (count < 16) bytes.push(shortMark | count);
+    else if (count < 2 ** 16) bytes.push(longMark, count >> 8, count);
+    else bytes.push(longMark + 1, count >> 24, count >> 16, count >> 8, count);
+  };
+  const write = (value: MetadataValue, name?: string | number): void => {
+    if (isMap(value)) {
+      const entries = sortedEntries(value, name === PAL_REGISTERS);
+      header(entries.length, 0x80, 0xde);
+      for (const [key, item] of entries) {
+        write(key);
+        write(item, key);
+      }
+    } else if (Array.isArray(value)) {
+      header(value.length, 0x90, 0xdc);
+      for (const item of value) write(item);
+    } else {
+      for (const byte of (typeof value === "bigint" ? wideEncoder : encoder).encodeSharedRef(value)) bytes.push(byte);
+    }
+  };
+  write(metadata);
+  return Uint8Array.from(bytes);
+}
+
+export function decodeMetadata(bytes: Uint8Array, useBigInt64 = false): MetadataMap {
   let metadata: unknown;
   try {
     // No collection has more members than the note has bytes.
-    metadata = decode(bytes, { maxArrayLength: bytes.length, maxMapLength: bytes.length });
+    metadata = decode(bytes, { useBigInt64, maxArrayLength: bytes.length, maxMapLength: bytes.length });
   } catch (error) {
     fail(NO_POSITION, `the metadata note is not valid MessagePack: ${(error as Error).message}`);
   }

@@ -22,13 +22,26 @@ export const mayBeOn = (setting: Setting): boolean => setting === "on" || settin
 
 export const isGeneric = (target: Target): boolean => target.name.endsWith("-generic");
 
+/** Major, minor and stepping: `gfx90a` is 9, 0 and 10. */
+export function isaVersion({ name, generation }: Target): [number, number, number] {
+  const [, minor = "0", stepping = "0"] = /^gfx\d+(\d)(\w)$/.exec(name) ?? /-(\d)-/.exec(name) ?? [];
+  return [generation, Number(minor), Number.parseInt(stepping, 16)];
+}
+
 /** Such as `amdgcn-amd-amdhsa--gfx90a:xnack+`. */
 export function targetId(target: Target): string {
   const parts = target.triple.split("-").slice(1);
   const system = target.os === "none" ? 1 : parts.indexOf(target.os);
   const vendor = (system > 0 && parts[0]) || "unknown";
-  const id = `amdgcn-${vendor}-${parts[system] || "unknown"}-${parts[system + 1] ?? ""}-${target.name}`;
+  const name = target.processor.elfMachine === 0 ? `gfx${target.generation}00` : target.name;
+  const id = `amdgcn-${vendor}-${parts[system] || "unknown"}-${parts[system + 1] ?? ""}-${name}`;
   return target.os === "amdhsa" ? id + suffix("sramecc", target.sramEcc) + suffix("xnack", target.xnack) : id;
+}
+
+/** The inverse of `targetId`. */
+export function parseTargetId(id: string): Required<TargetOptions> | undefined {
+  const [, triple, cpu, settings] = /^(amdgcn-\w*-\w*)-\w*-([\w-]+)((?::\w+[+-])*)$/.exec(id) ?? [];
+  return triple ? { triple, cpu, features: settings.replace(/:(\w+)([+-])/g, ",$2$1") } : undefined;
 }
 
 function suffix(name: string, setting: Setting): string {

@@ -34,7 +34,10 @@ function parseTuple(parser: Parser, node: MetadataNode): MetadataNode {
 export function parseMetadata(parser: Parser): Metadata {
   if (parser.at(Token.MetadataNumber) || parser.at(Token.MetadataName)) return parseNode(parser);
   if (!parser.accept(Token.Exclamation)) return parseConstant(parser, parseType(parser));
-  return parser.at(Token.String) ? parser.string() : parseTuple(parser, new MetadataNode());
+  if (!parser.at(Token.String)) return parseTuple(parser, new MetadataNode());
+  const bytes = parser.stringBytes();
+  const text = parser.string();
+  return text.includes("\ufffd") ? bytes : text;
 }
 
 /** `!kind !7`, after an instruction or a global. */
