@@ -1,25 +1,33 @@
 /** Bundles the library and the command into `dist/`. `--types` adds the type declarations, which take longer. */
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import yaml from "yaml";
 
 const shared = { bundle: true, platform: "node", target: "node20", minifySyntax: true, logLevel: "warning" };
 
 rmSync("dist", { recursive: true, force: true });
 await build({ ...shared, entryPoints: ["src/index.ts"], outdir: "dist", format: "esm", packages: "external" });
 
+/** Stands in for `yaml`, and loads its bundle at first use: most commands never need it. */
+const lazyYaml = {
+  name: "lazy-yaml",
+  setup(bundler) {
+    const getters = Object.keys(yaml).map((name) => `get ${name}() { return require("../yaml.cjs").${name}; }`);
+    bundler.onResolve({ filter: /^yaml$/ }, ({ path }) => ({ path, namespace: "lazy" }));
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, () => ({ contents: `module.exports = { ${getters} };` }));
+  },
+};
+
 // Node starts CommonJS sooner than a module, and one file sooner than many.
-const commands = readdirSync("src/cli/commands").map((file) => ({
-  in: `src/cli/commands/${file}`,
-  out: `commands/${file.replace(/\.ts$/, "")}`,
-}));
+const forCommand = { ...shared, outExtension: { ".js": ".cjs" }, format: "cjs", mainFields: ["module", "main"] };
+await build({ ...forCommand, entryPoints: { cli: "src/cli/main.ts", yaml: "yaml" }, outdir: "dist" });
 await build({
-  ...shared,
-  entryPoints: [{ in: "src/cli/main.ts", out: "cli" }, ...commands],
-  outdir: "dist",
-  outExtension: { ".js": ".cjs" },
-  format: "cjs",
-  mainFields: ["module", "main"],
+  ...forCommand,
+  entryPoints: ["src/cli/commands/*.ts"],
+  outdir: "dist/commands",
+  external: ["../yaml.cjs"],
+  plugins: [lazyYaml],
 });
 
 if (process.argv.includes("--types")) {

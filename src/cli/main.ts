@@ -1,13 +1,15 @@
 #!/usr/bin/env node
 /** The executable. It is kept small, since all of it is parsed on every start. */
 import { basename, join } from "node:path";
+import { loadBundle } from "./code-cache.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Command, processHost, readSome } from "./host.ts";
 import { serve } from "./worker.ts";
 
 const WORKER_FLAG = /^--?persistent_worker$/;
 
-const load = (name: string): Command => require(join(__dirname, "commands", `${name}.cjs`)).command;
+const load = (name: string): Command =>
+  (loadBundle(join(__dirname, "commands", `${name}.cjs`)) as { command: Command }).command;
 
 const [, program, ...words] = process.argv;
 const args = /^llc(-\d+)?(\.\w+)?$/.test(basename(program)) ? ["llc", ...words] : words;
