@@ -7,10 +7,12 @@ import type { MachineFunction } from "./mir/function.ts";
 import { type CodeOptions, MachineModule } from "./mir/module.ts";
 import { printFunction, printModuleDocument } from "./mir/text/printer.ts";
 import { MirFile } from "./mir/text/reader.ts";
-import { choosePasses, type PassChoice } from "./pass-choice.ts";
+import { choosePasses, type PassChoice, TRANSLATOR } from "./pass-choice.ts";
 import { PassRunner, type PassTime, type RunOptions } from "./pass-runner.ts";
 import { ModuleEmitter } from "./passes/emit/module.ts";
 import type { FunctionStats } from "./passes/emit/program.ts";
+import { planModule } from "./passes/module/plan.ts";
+import { translateFunction } from "./passes/translate/translate.ts";
 import { fail, NO_POSITION, Source, withSource } from "./support/diagnostics.ts";
 
 /** Assembly, a relocatable object, a loadable code object, machine IR as text, or nothing. */
@@ -84,7 +86,13 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
       finish(fn);
     }
   } else {
-    fail(NO_POSITION, "the input must be MIR");
+    const plan = runner.step("module", undefined, () => planModule(module));
+    for (const source of ir.functions) {
+      if (!source.body) continue;
+      const fn = runner.step(TRANSLATOR, source.name, () => translateFunction(module, plan, source));
+      runner.inspect(TRANSLATOR, fn);
+      finish(fn);
+    }
   }
   const code = runner.step("emit", undefined, () => output.finish());
   return { code, functions: output.stats ?? [], times: runner.times };

@@ -5,6 +5,7 @@ import type { CodeOptions } from "./mir/module.ts";
 import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
 import { legalizeMemoryModel } from "./passes/finalize/memory-model.ts";
 import { insertWaits } from "./passes/finalize/waits.ts";
+import { legalize } from "./passes/legalize/legalize.ts";
 
 export interface Pass {
   /** What `-run-pass`, `-stop-after` and `-time-passes` call it. Where LLVM has the same pass, this is its name. */
@@ -21,6 +22,7 @@ export const pipeline: readonly Pass[] = [
   // combine
   // structurize
   // legalize
+  { name: "legalizer", run: legalize },
   // banks
   // select
   // optimize

@@ -16,7 +16,7 @@ import { type Constant, ConstantKind } from "./constants.ts";
 import type { AtomicOperation, AtomicOrdering, InstructionFlag, IrOpcode, IrPredicate } from "./instructions.ts";
 import type { MetadataNode } from "./metadata.ts";
 import type { IrFunction } from "./module.ts";
-import type { IrType } from "./types.ts";
+import { type IrType, TypeKind } from "./types.ts";
 
 export type Value = number & { readonly brand: "Value" };
 export type IrBlock = number & { readonly brand: "IrBlock" };
@@ -132,6 +132,20 @@ export class Body {
   /** Undefined for a block that has only a number. */
   blockName(block: IrBlock): string | undefined {
     return this.text(this.blocks[block * BlockField.Count + BlockField.Name]);
+  }
+
+  /** By block: its name, or the number that text gives it among the values that have none. */
+  blockLabels(): (string | number)[] {
+    const labels: (string | number)[] = [];
+    let slot = 0;
+    for (let block = ENTRY_BLOCK, value = 0 as Value; block < this.blockCount; block++) {
+      for (const end = this.blockStart(block); value < end; value++) {
+        if (this.records[value * Field.Count + Field.Name] === NO_NAME && this.type(value).kind !== TypeKind.Void)
+          slot++;
+      }
+      labels.push(this.blockName(block) ?? slot++);
+    }
+    return labels;
   }
 
   blockPosition(block: IrBlock): Position {

@@ -81,6 +81,11 @@ export const baseline = {
   hasRoundingF64: false,
   /** Sine and cosine take only a fraction of a turn. */
   hasReducedTrigRange: true,
+  /** `v_frexp_*` and `v_fract_f64` mishandle infinities. */
+  hasFractBug: true,
+  /** The condition that `v_div_scale_f64` gives is unusable. */
+  hasDivScaleBug: true,
+  hasDenormalModeInstruction: false,
   hasSdwa: false,
   hasDpp: false,
   hasDpp8: false,
@@ -159,6 +164,8 @@ export const baseline = {
   maxNsaAddresses: 0,
   /** The last separate address may be a tuple that holds the rest. */
   hasPartialNsa: false,
+  /** An image instruction has no form that takes its whole address as one tuple. */
+  needsSeparateImageAddresses: false,
   /** `image_bvh_intersect_ray` and `image_msaa_load`. */
   hasRayIntersection: false,
 

@@ -21,6 +21,8 @@ export enum Op {
   G_FCONSTANT,
   G_FRAME_INDEX,
   G_GLOBAL_VALUE,
+  /** The address of a symbol that another module may define, which is loaded from the global offset table. */
+  G_AMDGPU_GOT_VALUE,
   G_FREEZE,
 
   G_MERGE_VALUES,
@@ -162,6 +164,8 @@ export enum Op {
 
   G_BR,
   G_BRCOND,
+  /** The value, the default block, then an immediate and a block for each case. */
+  G_SWITCH,
   G_TRAP,
 
   G_INTRINSIC,
@@ -169,8 +173,17 @@ export enum Op {
   G_INTRINSIC_CONVERGENT,
   G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS,
 
+  /** The 64-bit product of two 32-bit numbers. */
+  G_AMDGPU_UMUL_WIDE,
+  G_AMDGPU_SMUL_WIDE,
+  /** The position of the first set bit from the top or the bottom, or -1. */
+  G_AMDGPU_FFBH_U32,
+  G_AMDGPU_FFBL_B32,
+  G_AMDGPU_RCP_IFLAG,
+
   G_AMDGPU_INTRIN_IMAGE_LOAD,
   G_AMDGPU_INTRIN_IMAGE_LOAD_D16,
+  G_AMDGPU_TBUFFER_LOAD_FORMAT,
 
   /** The number of the first machine opcode. */
   Count,

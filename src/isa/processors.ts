@@ -12,6 +12,8 @@ const gfx7 = family(baseline, {
   storesReadDataLate: false,
   hasMad64: true,
   hasRoundingF64: true,
+  hasFractBug: false,
+  hasDivScaleBug: false,
   hasUsableDsOffset: true,
   hasDs96And128: true,
   hasFlat: true,
@@ -107,6 +109,7 @@ const rdna1 = family(gfx9, {
   hasNullRegister: true,
   constantBusLimit: 2,
   hasVop3Literal: true,
+  hasDenormalModeInstruction: true,
   hasFmacF32: true,
   hasFmaMix: true,
   hasDpp8: true,
@@ -170,6 +173,7 @@ const rdna4 = family(rdna35, {
   maxBufferOffset: 0x7fffff,
   hasRestrictedSoffset: true,
   hasSplitCounters: true,
+  needsSeparateImageAddresses: true,
 });
 
 export interface Processor {

@@ -67,6 +67,9 @@ const GRAPHICS_STAGES = [
   CallingConvention.Export,
 ];
 
+export const isEntryConvention = (convention: CallingConvention): boolean =>
+  KERNELS.includes(convention) || GRAPHICS_STAGES.includes(convention) || convention === CallingConvention.Compute;
+
 export class FunctionInfo {
   readonly name: string;
   readonly callingConvention: CallingConvention;
@@ -126,8 +129,8 @@ export class FunctionInfo {
     this.name = ir.name;
     this.callingConvention = convention;
     this.isKernel = KERNELS.includes(convention);
-    this.isShader = isGraphics || convention === CallingConvention.Compute;
-    this.isEntry = this.isKernel || this.isShader;
+    this.isEntry = isEntryConvention(convention);
+    this.isShader = this.isEntry && !this.isKernel;
     this.workgroupSize = this.rangeAttribute("amdgpu-flat-work-group-size", [1, isGraphics ? target.waveSize : 1024]);
     const denormals = this.attribute("denormal-fp-math");
     this.mode = {

@@ -5,7 +5,7 @@
  * directions, the bytes in both directions, and the resource registers that Mesa and PAL take in place of a descriptor.
  */
 import type { Target } from "../isa/target.ts";
-import { alignUp } from "./elf.ts";
+import { alignUp } from "../support/integers.ts";
 import { mayBeOn } from "./target-id.ts";
 
 export const DESCRIPTOR_SIZE = 64;

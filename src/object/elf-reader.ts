@@ -1,7 +1,7 @@
 /** Reads relocatable and shared ELF files. Every offset and index is checked, since the file may be anything. */
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
+import { alignUp } from "../support/integers.ts";
 import {
-  alignUp,
   createSection,
   ELF_MAGIC,
   type ElfFile,

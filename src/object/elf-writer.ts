@@ -1,7 +1,7 @@
 /** Writes ELF files: the given sections, then relocations, symbols, one string table and the section headers. */
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
+import { alignUp } from "../support/integers.ts";
 import {
-  alignUp,
   Binding,
   createSection,
   ELF_MAGIC,

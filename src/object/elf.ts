@@ -185,8 +185,6 @@ export function createSection(name: string, type: SectionType, flags: SectionFla
 
 export const isInSection = (place: Section | Nowhere): place is Section => typeof place === "object";
 
-export const alignUp = (value: number, alignment: number): number => Math.ceil(value / alignment) * alignment;
-
 export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Reads a signed 64-bit field. Sizes, addresses and addends all fit a double. */

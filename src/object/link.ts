@@ -3,9 +3,9 @@
  * a segment each for read-only data, code, data that only the loader writes, and writable data.
  */
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
+import { alignUp } from "../support/integers.ts";
 import { DynamicTables } from "./dynamic-tables.ts";
 import {
-  alignUp,
   Binding,
   createSection,
   type ElfFile,

@@ -4,9 +4,9 @@ import { Fixup, InstructionEncoder } from "../mc/encoder.ts";
 import { MAX_WORDS } from "../mc/form.ts";
 import type { McInstruction } from "../mc/instruction.ts";
 import { fail, type Position } from "../support/diagnostics.ts";
+import { alignUp } from "../support/integers.ts";
 import { DESCRIPTOR_SIZE, ENTRY_OFFSET_FIELD, encodeDescriptor, type KernelDescriptor } from "./descriptor.ts";
 import {
-  alignUp,
   Binding,
   type ElfFile,
   type ElfSymbol,

@@ -1,7 +1,7 @@
 /** A section's growing contents, and the fields in it that wait for the values of symbols. */
 import { fail, type Position } from "../support/diagnostics.ts";
+import { alignUp } from "../support/integers.ts";
 import {
-  alignUp,
   Binding,
   createSection,
   type ElfSymbol,

@@ -2,6 +2,7 @@
 import { parseDocument } from "yaml";
 import { Char } from "../../mc/cursor.ts";
 import { fail, type Position } from "../../support/diagnostics.ts";
+import { alignUp } from "../../support/integers.ts";
 import { didYouMean } from "../../support/spelling.ts";
 import {
   type DescriptorField,
@@ -12,7 +13,7 @@ import {
   sgprExcess,
   totalSgprs,
 } from "../descriptor.ts";
-import { alignUp, SymbolType } from "../elf.ts";
+import { SymbolType } from "../elf.ts";
 import { defaultHeader, headerFields, setHeaderFields } from "../kernel-header.ts";
 import { checkHsaMetadata, isMap, type MetadataMap, type MetadataValue, PAL_REGISTERS } from "../metadata.ts";
 import { CODE_OBJECT_VERSIONS, mayBeOn, targetId } from "../target-id.ts";

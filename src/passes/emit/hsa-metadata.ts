@@ -5,9 +5,9 @@ import type { IrModule } from "../../ir/module.ts";
 import { AddressSpace, type IrType, TypeKind } from "../../ir/types.ts";
 import type { Target } from "../../isa/target.ts";
 import { type FunctionInfo, Input } from "../../mir/function-info.ts";
-import { alignUp } from "../../object/elf.ts";
 import type { ArgumentMetadata, HsaMetadata, KernelMetadata } from "../../object/metadata.ts";
 import { targetId } from "../../object/target-id.ts";
+import { alignUp } from "../../support/integers.ts";
 import type { Program } from "./program.ts";
 
 const ADDRESS_SPACES = ["generic", "global", "region", "local", "constant", "private"];

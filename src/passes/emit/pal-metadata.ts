@@ -2,10 +2,10 @@
 import { CallingConvention } from "../../ir/attributes.ts";
 import type { IrModule } from "../../ir/module.ts";
 import { totalSgprs } from "../../object/descriptor.ts";
-import { alignUp } from "../../object/elf.ts";
 import { decodeMetadata, isMap, type MetadataValue, PAL_REGISTERS } from "../../object/metadata.ts";
 import { RSRC1, ShaderRegister, STAGE_NAMES, Stage } from "../../object/pal-registers.ts";
 import type { Streamer } from "../../object/streamer.ts";
+import { alignUp } from "../../support/integers.ts";
 import type { Program } from "./program.ts";
 import { extraLdsBlocks, ldsBlocks, ldsUnit, resourceRegisters, stageOf } from "./shader-registers.ts";
 

@@ -10,8 +10,8 @@ import {
   type KernelDescriptor,
   sgprExcess,
 } from "../../object/descriptor.ts";
-import { alignUp } from "../../object/elf.ts";
 import { fail } from "../../support/diagnostics.ts";
+import { alignUp } from "../../support/integers.ts";
 import { kernargSize } from "./hsa-metadata.ts";
 import type { Resources } from "./resources.ts";
 

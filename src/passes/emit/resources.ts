@@ -9,7 +9,7 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { Input } from "../../mir/function-info.ts";
 import { Kind, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { extraSgprs } from "../../object/descriptor.ts";
-import { alignUp } from "../../object/elf.ts";
+import { alignUp } from "../../support/integers.ts";
 
 /** Stack to grant for what cannot be measured, where the runtime cannot be told that the stack is dynamic. */
 const ASSUMED_CALL_STACK = 16384;

@@ -1,0 +1,60 @@
+/** The compiler's own instructions, which a later pass expands or which print as something else. */
+import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../instruction-info.ts";
+import { scalarClass, sourceClass, vectorClass } from "../register-classes.ts";
+import { EXEC, SCC } from "../registers.ts";
+import { type Family, field, operand, type Row, source } from "./family.ts";
+
+const RETURN = Trait.Terminator | Trait.Barrier | Trait.Return | Trait.Variadic;
+const ORDERING = Trait.SideEffects | Trait.Convergent | Trait.Meta;
+
+const number = (): OperandInfo => field(Role.Other);
+const scalarResult = (dwords: number): OperandInfo => operand(Role.Sdst, scalarClass(dwords));
+const scalarSource = (role: Role, dwords: number): OperandInfo =>
+  source(role, scalarClass(dwords), dwords === 1 ? ValueType.I32 : ValueType.I64, Immediates.Literal);
+
+export const pseudo: Family = {
+  prefixes: [""],
+  formats: [Format.Pseudo],
+  declare(declare) {
+    const row = (name: string, traits: Trait, more: () => Partial<Row> = () => ({})): void =>
+      declare(name, () => ({ "": () => ({ format: Format.Pseudo, traits, results: [], inputs: [], ...more() }) }));
+
+    row("SI_RETURN", RETURN);
+    // A shader part that runs on into code that the driver appends.
+    row("SI_RETURN_TO_EPILOG", RETURN | Trait.Meta);
+    row("S_SETPC_B64_return", RETURN | Trait.Salu, () => ({ inputs: [operand(Role.Src0, scalarClass(2))] }));
+
+    // Ordering, then scope.
+    row("ATOMIC_FENCE", Trait.SideEffects, () => ({ inputs: [number(), number()] }));
+    row("WAVE_BARRIER", ORDERING);
+    row("SCHED_BARRIER", ORDERING, () => ({ inputs: [number()] }));
+
+    // The low and the high word of the distance from the program counter.
+    row("SI_PC_ADD_REL_OFFSET", Trait.Salu, () => ({
+      results: [scalarResult(2)],
+      inputs: [number(), number()],
+      implicitDefs: [SCC],
+    }));
+    row("S_MOV_B64_IMM_PSEUDO", Trait.Salu, () => ({ results: [scalarResult(2)], inputs: [number()] }));
+    row("V_MOV_B64_PSEUDO", Trait.Valu, () => ({
+      results: [operand(Role.Vdst, vectorClass(2))],
+      inputs: [source(Role.Src0, sourceClass(2), ValueType.I64, Immediates.Literal)],
+      implicitUses: [EXEC],
+    }));
+
+    // Writes to EXEC that count as terminators, so that nothing is placed after them.
+    for (const dwords of [1, 2]) {
+      const terminator = (name: string, sources: Role[], more: Partial<Row>): void =>
+        row(`${name}_B${32 * dwords}_term`, Trait.Salu | Trait.Terminator, () => ({
+          results: [scalarResult(dwords)],
+          inputs: sources.map((role) => scalarSource(role, dwords)),
+          ...more,
+        }));
+      terminator("S_MOV", [Role.Src0], {});
+      terminator("S_AND_SAVEEXEC", [Role.Src0], { implicitDefs: [EXEC, SCC], implicitUses: [EXEC] });
+      for (const name of ["S_AND", "S_ANDN2", "S_OR", "S_XOR"]) {
+        terminator(name, [Role.Src0, Role.Src1], { implicitDefs: [SCC] });
+      }
+    }
+  },
+};

@@ -1,0 +1,84 @@
+/**
+ * Rewrites generic instructions until the selector has a rule for each.
+ *
+ * Needs: SSA form, definitions before uses in the layout.
+ * Guarantees: arithmetic is on booleans, 16, 32 and 64 bits, and pairs that the processor packs; every memory access
+ * is one instruction; merges and splits move whole registers. Adds no block.
+ *
+ * Each rule takes one step, such as widening an operation or splitting it into lanes, and wraps the result in
+ * extensions or merges. Those cancel against their neighbours'. Only the ones that survive are lowered to shifts.
+ */
+import { Op } from "../../isa/opcodes.ts";
+import type { Reg } from "../../isa/registers.ts";
+import { removeDeadCode } from "../../mir/dead-code.ts";
+import { type MachineFunction, Property } from "../../mir/function.ts";
+import { type Inst, NO_INST } from "../../mir/operands.ts";
+import { intrinsicName } from "../../mir/queries.ts";
+import { ValueTable } from "../../mir/value-table.ts";
+import { shapeFolds } from "../combine/shapes.ts";
+import { imageIntrinsic } from "../image-intrinsics.ts";
+import { dispatch, type Rewrite, Rewriter, rewriteAll, UNCHANGED } from "../rewrite.ts";
+import { bitRules } from "./bits.ts";
+import { legalizeTypedBufferLoad } from "./buffer.ts";
+import { conversionRules } from "./conversions.ts";
+import { divisionRules } from "./division.ts";
+import { floatDivisionRules } from "./float-division.ts";
+import { floatRules } from "./floats.ts";
+import { legalizeImageLoad } from "./image.ts";
+import { integerRules } from "./integers.ts";
+import { memoryRules } from "./memory.ts";
+import { movesBitsWithinRegister, packingRules, shapeRules, splitPhis } from "./shapes.ts";
+import { transcendentalRules } from "./transcendentals.ts";
+
+function legalizeMemoryIntrinsic(b: Rewriter, inst: Inst): Reg {
+  const name = intrinsicName(b.fn, inst);
+  if (name.endsWith(".tbuffer.load")) return legalizeTypedBufferLoad(b, inst, name);
+  const image = imageIntrinsic(name);
+  return image ? legalizeImageLoad(b, inst, image) : UNCHANGED;
+}
+
+const RULES = [
+  shapeFolds,
+  shapeRules,
+  integerRules,
+  bitRules,
+  divisionRules,
+  floatRules,
+  conversionRules,
+  floatDivisionRules,
+  transcendentalRules,
+  memoryRules,
+  { [Op.G_INTRINSIC_W_SIDE_EFFECTS]: legalizeMemoryIntrinsic },
+];
+const legalizeOperation = dispatch(...RULES);
+const legalizeAndPack = dispatch(...RULES, packingRules);
+
+export function legalize(fn: MachineFunction): void {
+  const b = new Rewriter(fn);
+  splitPhis(b);
+  let needsPacking = false;
+  rewriteAll(b, (_, inst) => {
+    needsPacking ||= movesBitsWithinRegister(b, inst);
+    return legalizeOperation(b, inst);
+  });
+  if (needsPacking) {
+    removeDeadCode(fn);
+    rewriteAll(b, fn.options.globalIsel ? sharingValues(fn, legalizeAndPack) : legalizeAndPack);
+  }
+  removeDeadCode(fn);
+  fn.properties |= Property.Legalized;
+}
+
+/** LLVM's legalizer reuses a value that its block already has. Otherwise that is left to the next combine. */
+function sharingValues(fn: MachineFunction, rewrite: Rewrite): Rewrite {
+  const values = new ValueTable(fn, 0);
+  const inSameBlock = (earlier: Inst, inst: Inst): boolean => fn.blockOf(earlier) === fn.blockOf(inst);
+  return (b, inst) => {
+    const result = rewrite(b, inst);
+    const opcode = fn.opcode(inst);
+    const isShared = opcode === Op.G_CONSTANT || (opcode >= Op.G_AND && opcode <= Op.G_ASHR);
+    if (result !== UNCHANGED || !isShared) return result;
+    const earlier = values.enter(inst, inSameBlock);
+    return earlier === NO_INST ? UNCHANGED : fn.reg(earlier, 0);
+  };
+}

@@ -1,0 +1,106 @@
+/**
+ * What one function's body asks of its surroundings: hardware inputs, LDS variables and other functions.
+ * `amdgpu-no-*` attributes are not trusted, since front ends put them on functions that do read those inputs.
+ */
+import type { Body, Value } from "../../ir/body.ts";
+import { type Constant, ConstantKind } from "../../ir/constants.ts";
+import { IrOpcode } from "../../ir/instructions.ts";
+import type { GlobalVariable, IrFunction } from "../../ir/module.ts";
+import { AddressSpace, type IrType } from "../../ir/types.ts";
+import type { Target } from "../../isa/target.ts";
+import { Input } from "../../mir/function-info.ts";
+
+/** The intrinsics that read an input as it is. */
+export const INPUT_INTRINSICS: ReadonlyMap<string, Input> = new Map([
+  ["llvm.amdgcn.implicit.buffer.ptr", Input.ImplicitBufferPointer],
+  ["llvm.amdgcn.dispatch.ptr", Input.DispatchPointer],
+  ["llvm.amdgcn.queue.ptr", Input.QueuePointer],
+  ["llvm.amdgcn.kernarg.segment.ptr", Input.KernargPointer],
+  ["llvm.amdgcn.dispatch.id", Input.DispatchId],
+  ["llvm.amdgcn.implicitarg.ptr", Input.ImplicitArgumentPointer],
+  ["llvm.amdgcn.workgroup.id.x", Input.WorkgroupIdX],
+  ["llvm.amdgcn.workgroup.id.y", Input.WorkgroupIdY],
+  ["llvm.amdgcn.workgroup.id.z", Input.WorkgroupIdZ],
+  ["llvm.amdgcn.workitem.id.x", Input.WorkitemIdX],
+  ["llvm.amdgcn.workitem.id.y", Input.WorkitemIdY],
+  ["llvm.amdgcn.workitem.id.z", Input.WorkitemIdZ],
+]);
+
+const APERTURE_INTRINSICS = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"];
+
+export class Needs {
+  /** A bit for each `Input`. */
+  inputs = 0;
+  readonly ldsVariables: Set<GlobalVariable> = new Set();
+  readonly callees: Set<IrFunction> = new Set();
+  /** It calls through a pointer, or calls a function that the module does not define. */
+  callsUnknown = false;
+  hasCalls = false;
+  hasStackObjects = false;
+
+  needs(input: Input): boolean {
+    return (this.inputs & (1 << input)) !== 0;
+  }
+}
+
+export function findNeeds(body: Body, target: Target): Needs {
+  const needs = new Needs();
+  for (let inst = body.argumentCount as Value; inst < body.firstConstant; inst++) {
+    const opcode = body.opcode(inst);
+    if (opcode === IrOpcode.Call) noteCall(needs, body, inst, target);
+    else if (opcode === IrOpcode.Alloca) needs.hasStackObjects = true;
+    else if (opcode === IrOpcode.AddrSpaceCast) noteCast(needs, body.operandType(inst, 0), target);
+  }
+  for (let value = body.firstConstant; value < body.valueCount; value++) {
+    noteConstant(needs, body.constant(value) as Constant, target);
+  }
+  return needs;
+}
+
+function noteCall(needs: Needs, body: Body, call: Value, target: Target): void {
+  const callee = body.calledFunction(call);
+  if (callee?.intrinsic !== undefined) {
+    const input = INPUT_INTRINSICS.get(callee.intrinsic);
+    if (input !== undefined) needs.inputs |= 1 << input;
+    else if (APERTURE_INTRINSICS.includes(callee.intrinsic)) noteAperture(needs, target);
+  } else if (body.constant(body.callee(call))?.kind !== ConstantKind.InlineAsm) {
+    needs.hasCalls = true;
+    if (callee?.body) needs.callees.add(callee);
+    else needs.callsUnknown = true;
+  }
+}
+
+function noteCast(needs: Needs, { addressSpace }: IrType, target: Target): void {
+  if (addressSpace === AddressSpace.Local || addressSpace === AddressSpace.Private) noteAperture(needs, target);
+}
+
+/** Without aperture registers, where LDS and scratch lie in the flat space is among the hidden arguments. */
+function noteAperture(needs: Needs, target: Target): void {
+  if (!target.hasApertureRegisters) needs.inputs |= 1 << Input.ImplicitArgumentPointer;
+}
+
+function noteConstant(needs: Needs, constant: Constant, target: Target): void {
+  switch (constant.kind) {
+    case ConstantKind.Variable:
+      if (isShared(constant)) needs.ldsVariables.add(constant);
+      break;
+    case ConstantKind.Alias:
+      noteConstant(needs, constant.aliasee, target);
+      break;
+    case ConstantKind.Splat:
+      noteConstant(needs, constant.element, target);
+      break;
+    case ConstantKind.Aggregate:
+      for (const element of constant.elements) noteConstant(needs, element, target);
+      break;
+    case ConstantKind.Expression:
+      if (constant.opcode === IrOpcode.AddrSpaceCast) noteCast(needs, constant.operands[0].type, target);
+      for (const operand of constant.operands) noteConstant(needs, operand, target);
+      break;
+  }
+}
+
+/** Whether the variable lives in LDS or GDS, where the compiler chooses its address. */
+export function isShared({ type }: GlobalVariable): boolean {
+  return type.addressSpace === AddressSpace.Local || type.addressSpace === AddressSpace.Region;
+}

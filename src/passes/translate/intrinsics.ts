@@ -1,0 +1,204 @@
+/** Calls of intrinsics. Target-independent ones become generic opcodes; the target's stay calls until selection. */
+import type { Value } from "../../ir/body.ts";
+import { TypeKind } from "../../ir/types.ts";
+import { Op } from "../../isa/opcodes.ts";
+import { NO_REG, type Reg } from "../../isa/registers.ts";
+import { InstFlag, Predicate } from "../../mir/operands.ts";
+import { laneCount, s1, s32, vector } from "../../mir/types.ts";
+import { multiplyAddOpcode } from "../floats.ts";
+import { INPUT_INTRINSICS } from "../module/needs.ts";
+import { computableOperand, computed, computedType, flagsOf } from "./arithmetic.ts";
+import { readInput } from "./inputs.ts";
+import { immediate, translateTargetIntrinsic } from "./target-intrinsics.ts";
+import type { Translator } from "./translator.ts";
+
+/** Returns the call's value, or `NO_REG` if it has none or has set it itself. */
+type Translation = (t: Translator, call: Value) => Reg;
+
+/** An operation on the call's first `count` arguments. */
+const operation =
+  (opcode: Op, count: number): Translation =>
+  (t, call) => {
+    const type = t.body.type(call);
+    t.b.define(opcode, computedType(t, type)).flags(flagsOf(t, call));
+    for (let index = 0; index < count; index++) t.b.use(computableOperand(t, call, index));
+    return computed(t, t.b.value(), type);
+  };
+
+const isSet = (t: Translator, call: Value, index: number): boolean => immediate(t, call, index) !== 0;
+
+const countZeros =
+  (defined: Op, undefinedAtZero: Op): Translation =>
+  (t, call) =>
+    t.b.unary(isSet(t, call, 1) ? undefinedAtZero : defined, t.operand(call, 0));
+
+const withOverflow =
+  (opcode: Op): Translation =>
+  (t, call) => {
+    const left = t.operand(call, 0);
+    t.setLeaves(call, t.b.pair(opcode, vector(laneCount(t.fn.type(left)), s1), left, t.operand(call, 1)));
+    return NO_REG;
+  };
+
+/** In lane order, after the starting value if there is one. */
+const reduction =
+  (opcode: Op): Translation =>
+  (t, call) => {
+    const count = t.body.callSite(call).argumentCount;
+    const lanes = Array.from({ length: count }, (_, index) => t.b.lanes(computableOperand(t, call, index))).flat();
+    const result = lanes.reduce((left, right) => t.b.binary(opcode, left, right, flagsOf(t, call)));
+    return computed(t, result, t.body.type(call));
+  };
+
+const threeWayCompare =
+  (less: Predicate, greater: Predicate): Translation =>
+  (t, call) => {
+    const { b } = t;
+    const holds = (predicate: Predicate): Reg =>
+      b.resize(b.compare(predicate, t.operand(call, 0), t.operand(call, 1)), t.typeOf(call), Op.G_ZEXT);
+    return b.sub(holds(greater), holds(less));
+  };
+
+function multiplyAdd(t: Translator, call: Value): Reg {
+  const { b } = t;
+  const [x, y, z] = [computableOperand(t, call, 0), computableOperand(t, call, 1), computableOperand(t, call, 2)];
+  const flags = flagsOf(t, call) | InstFlag.AllowContract;
+  const fused = multiplyAddOpcode(t.fn, t.fn.type(x));
+  const result = fused
+    ? b.ternary(fused, x, y, z, flags)
+    : b.binary(Op.G_FADD, b.binary(Op.G_FMUL, x, y, flags), z, flags);
+  return computed(t, result, t.body.type(call));
+}
+
+function fractionAndExponent(t: Translator, call: Value): Reg {
+  const [fraction, exponent] = t.body.type(call).members;
+  const results = t.b.pair(Op.G_FFREXP, vector(exponent.count, s32), computableOperand(t, call, 0));
+  t.setLeaves(call, [computed(t, results[0], fraction), t.b.resize(results[1], t.lower(exponent), Op.G_SEXT)]);
+  return NO_REG;
+}
+
+/** These only move the sign bit, so they need no conversion of a `bfloat`. */
+function signOperation(opcode: Op, count: number): Translation {
+  return (t, call) => {
+    if (t.body.type(call).scalar.kind !== TypeKind.BFloat) return operation(opcode, count)(t, call);
+    return count === 1
+      ? t.b.unary(opcode, t.operand(call, 0))
+      : t.b.binary(opcode, t.operand(call, 0), t.operand(call, 1));
+  };
+}
+
+const firstArgument: Translation = (t, call) => t.operand(call, 0);
+const nothing: Translation = () => NO_REG;
+const constant =
+  (value: (t: Translator, call: Value) => number): Translation =>
+  (t, call) =>
+    t.b.constant(t.typeOf(call), value(t, call));
+
+/** By name, less `llvm.`. Several names may share a row. */
+const TRANSLATIONS: Readonly<Record<string, Translation>> = {
+  abs: operation(Op.G_ABS, 1),
+  smin: operation(Op.G_SMIN, 2),
+  smax: operation(Op.G_SMAX, 2),
+  umin: operation(Op.G_UMIN, 2),
+  umax: operation(Op.G_UMAX, 2),
+  fshl: operation(Op.G_FSHL, 3),
+  fshr: operation(Op.G_FSHR, 3),
+  bswap: operation(Op.G_BSWAP, 1),
+  bitreverse: operation(Op.G_BITREVERSE, 1),
+  ctpop: operation(Op.G_CTPOP, 1),
+  ctlz: countZeros(Op.G_CTLZ, Op.G_CTLZ_ZERO_UNDEF),
+  cttz: countZeros(Op.G_CTTZ, Op.G_CTTZ_ZERO_UNDEF),
+  "uadd.sat": operation(Op.G_UADDSAT, 2),
+  "sadd.sat": operation(Op.G_SADDSAT, 2),
+  "usub.sat": operation(Op.G_USUBSAT, 2),
+  "ssub.sat": operation(Op.G_SSUBSAT, 2),
+  "uadd.with.overflow": withOverflow(Op.G_UADDO),
+  "sadd.with.overflow": withOverflow(Op.G_SADDO),
+  "usub.with.overflow": withOverflow(Op.G_USUBO),
+  "ssub.with.overflow": withOverflow(Op.G_SSUBO),
+  "umul.with.overflow": withOverflow(Op.G_UMULO),
+  "smul.with.overflow": withOverflow(Op.G_SMULO),
+  ucmp: threeWayCompare(Predicate.Ult, Predicate.Ugt),
+  scmp: threeWayCompare(Predicate.Slt, Predicate.Sgt),
+  ptrmask: operation(Op.G_PTRMASK, 2),
+
+  fabs: signOperation(Op.G_FABS, 1),
+  copysign: signOperation(Op.G_FCOPYSIGN, 2),
+  canonicalize: operation(Op.G_FCANONICALIZE, 1),
+  fma: operation(Op.G_FMA, 3),
+  fmuladd: multiplyAdd,
+  "minnum minimumnum": operation(Op.G_FMINNUM, 2),
+  "maxnum maximumnum": operation(Op.G_FMAXNUM, 2),
+  minimum: operation(Op.G_FMINIMUM, 2),
+  maximum: operation(Op.G_FMAXIMUM, 2),
+  sqrt: operation(Op.G_FSQRT, 1),
+  exp: operation(Op.G_FEXP, 1),
+  exp2: operation(Op.G_FEXP2, 1),
+  exp10: operation(Op.G_FEXP10, 1),
+  log: operation(Op.G_FLOG, 1),
+  log2: operation(Op.G_FLOG2, 1),
+  log10: operation(Op.G_FLOG10, 1),
+  pow: operation(Op.G_FPOW, 2),
+  powi: operation(Op.G_FPOWI, 2),
+  sin: operation(Op.G_FSIN, 1),
+  cos: operation(Op.G_FCOS, 1),
+  ldexp: operation(Op.G_FLDEXP, 2),
+  frexp: fractionAndExponent,
+  floor: operation(Op.G_FFLOOR, 1),
+  ceil: operation(Op.G_FCEIL, 1),
+  trunc: operation(Op.G_INTRINSIC_TRUNC, 1),
+  round: operation(Op.G_INTRINSIC_ROUND, 1),
+  "rint nearbyint roundeven": operation(Op.G_INTRINSIC_ROUNDEVEN, 1),
+  "is.fpclass": (t, call) =>
+    t.b
+      .define(Op.G_IS_FPCLASS, t.typeOf(call))
+      .use(computableOperand(t, call, 0))
+      .imm(immediate(t, call, 1))
+      .value(),
+  "convert.to.fp16": operation(Op.G_FPTRUNC, 1),
+  "convert.from.fp16": operation(Op.G_FPEXT, 1),
+
+  "vector.reduce.add": reduction(Op.G_ADD),
+  "vector.reduce.mul": reduction(Op.G_MUL),
+  "vector.reduce.and": reduction(Op.G_AND),
+  "vector.reduce.or": reduction(Op.G_OR),
+  "vector.reduce.xor": reduction(Op.G_XOR),
+  "vector.reduce.smin": reduction(Op.G_SMIN),
+  "vector.reduce.smax": reduction(Op.G_SMAX),
+  "vector.reduce.umin": reduction(Op.G_UMIN),
+  "vector.reduce.umax": reduction(Op.G_UMAX),
+  "vector.reduce.fadd": reduction(Op.G_FADD),
+  "vector.reduce.fmul": reduction(Op.G_FMUL),
+  "vector.reduce.fmin": reduction(Op.G_FMINNUM),
+  "vector.reduce.fmax": reduction(Op.G_FMAXNUM),
+  "vector.reduce.fminimum": reduction(Op.G_FMINIMUM),
+  "vector.reduce.fmaximum": reduction(Op.G_FMAXIMUM),
+
+  "expect expect.with.probability ssa.copy annotation ptr.annotation": firstArgument,
+  "launder.invariant.group strip.invariant.group": firstArgument,
+  "arithmetic.fence": operation(Op.G_FREEZE, 1),
+  "assume donothing sideeffect prefetch var.annotation experimental.noalias.scope.decl fake.use": nothing,
+  "lifetime.start lifetime.end invariant.end": nothing,
+  "invariant.start is.constant": constant(() => 0),
+  objectsize: constant((t, call) => (isSet(t, call, 1) ? 0 : -1)),
+  "amdgcn.wavefrontsize": constant((t) => t.fn.target.waveSize),
+  "amdgcn.groupstaticsize": constant((t) => t.plan.lds.ldsSize),
+};
+
+const translations = new Map<string, Translation>();
+for (const [names, translation] of Object.entries(TRANSLATIONS)) {
+  for (const name of names.split(" ")) translations.set(`llvm.${name}`, translation);
+}
+for (const [name, input] of INPUT_INTRINSICS) {
+  translations.set(name, (t, call) => t.b.cast(readInput(t, input), t.typeOf(call)));
+}
+
+export function translateIntrinsic(t: Translator, call: Value, name: string): void {
+  const translation = translations.get(name);
+  if (!translation) {
+    translateTargetIntrinsic(t, call, name);
+    return;
+  }
+  const result = translation(t, call);
+  if (result !== NO_REG) t.set(call, result);
+}

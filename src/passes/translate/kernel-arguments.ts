@@ -1,0 +1,60 @@
+/** A kernel's arguments, which lie in constant memory. Each becomes an invariant load; a later pass merges those. */
+import type { Value } from "../../ir/body.ts";
+import { AddressSpace } from "../../ir/types.ts";
+import type { Reg } from "../../isa/registers.ts";
+import { Input } from "../../mir/function-info.ts";
+import { Access, MemoryAccess } from "../../mir/memory.ts";
+import { bitsOf, dwordCount, scalar, type Type } from "../../mir/types.ts";
+import { alignUp } from "../../support/integers.ts";
+import { preloadKernelInputs, readInput } from "./inputs.ts";
+import type { Translator } from "./translator.ts";
+import { leavesOf } from "./types.ts";
+
+/** With no operating system in the triple, the launch's dimensions come before the arguments. */
+const BARE_HEADER_BYTES = 36;
+const SEGMENT_ALIGN = 16;
+
+export function translateKernelArguments(t: Translator): void {
+  const { fn, b, body } = t;
+  const { info } = fn;
+  const { signature } = info.ir;
+  const header = fn.target.os === "none" ? BARE_HEADER_BYTES : 0;
+  let size = 0;
+  info.kernargOffsets = signature.parameterTypes.map((type, index) => {
+    const { byRef, align: statedAlign } = signature.parameterAttributes(index);
+    const align = (byRef ? statedAlign || byRef.align : type.align) || 1;
+    const offset = alignUp(size, align);
+    size = offset + (byRef ?? type).allocSize;
+    info.kernargAlign = Math.max(info.kernargAlign, align);
+    return header + offset;
+  });
+  info.explicitKernargSize = header + size;
+  info.usesImplicitArguments = t.plan.needs.needs(Input.ImplicitArgumentPointer);
+  preloadKernelInputs(fn, t.plan.needs);
+
+  info.kernargOffsets.forEach((start, index) => {
+    const argument = index as Value;
+    if (signature.parameterAttributes(index).byRef) {
+      t.set(argument, b.cast(b.offsetPointer(readInput(t, Input.KernargPointer), start), t.typeOf(argument)));
+    } else {
+      const leaves = leavesOf(body.type(argument), b.position);
+      t.setLeaves(
+        argument,
+        leaves.map(({ type, offset }) => loadArgument(t, t.lower(type), start + offset)),
+      );
+    }
+  });
+}
+
+/** Scalar loads take whole, aligned dwords, so a value that is not such is cut out of those that cover it. */
+function loadArgument(t: Translator, type: Type, offset: number): Reg {
+  const { b } = t;
+  const skipped = 8 * (offset % 4);
+  const isWhole = skipped === 0 && bitsOf(type) % 32 === 0;
+  const loaded = isWhole ? type : scalar(32 * dwordCount(scalar(skipped + bitsOf(type))));
+  const flags = Access.Load | Access.Dereferenceable | Access.Invariant;
+  const access = new MemoryAccess(flags, loaded, AddressSpace.Constant, SEGMENT_ALIGN);
+  access.offset = offset & ~3;
+  const value = b.load(loaded, b.offsetPointer(readInput(t, Input.KernargPointer), access.offset), access);
+  return isWhole ? value : b.cast(b.resize(b.lshr(value, skipped), scalar(bitsOf(type))), type);
+}
