@@ -93,7 +93,7 @@ export class Signature {
     readonly callingConvention: CallingConvention,
     readonly attributes: Readonly<AttributeSet>,
     readonly resultAttributes: Readonly<AttributeSet>,
-    private readonly parameters: readonly Readonly<AttributeSet>[],
+    private readonly parameters: readonly (Readonly<AttributeSet> | undefined)[],
   ) {}
 
   get resultType(): IrType {
@@ -105,7 +105,7 @@ export class Signature {
   }
 
   parameterAttributes(index: number): Readonly<AttributeSet> {
-    return index < this.parameters.length ? this.parameters[index] : NO_ATTRIBUTES;
+    return (index < this.parameters.length && this.parameters[index]) || NO_ATTRIBUTES;
   }
 }
 

@@ -69,6 +69,8 @@ export interface OperandBundle {
   readonly operandCount: number;
 }
 
+export const NO_BUNDLES: readonly OperandBundle[] = [];
+
 export interface CallSite {
   /** The call's own convention and attributes. The callee may have further attributes. */
   readonly signature: Signature;

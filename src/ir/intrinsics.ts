@@ -172,6 +172,7 @@ I(i32 #i32): ds.{add,sub}.gs.reg.rtn
 i32 i32(i32 i32 v4i32 #i32): ds.bvh.stack.rtn
 (i32 i32): ds.gws.{barrier,init,sema.br} s.barrier.init
 (i32): ds.gws.sema.{p,v,release.all} s.{sleep.var,ttracedata,barrier.join,barrier.signal.var,wakeup.barrier}
+A(P A i32 i32 i1)|A(P A): atomic.{inc,dec} ds.{fadd,fmin,fmax}
 i32(P i32): atomic.cond.sub.u32 global.atomic.csub
 F(P F2): {flat,global}.atomic.{fadd,fmin,fmax,fmin.num,fmax.num}
 v2i16(P v2i16): {flat,global}.atomic.fadd.v2bf16
@@ -347,4 +348,4 @@ export function findIntrinsic(fullName: string): Intrinsic | undefined {
 }
 
 const LONGEST_NAME = 64;
-const TYPE_SUFFIX = /^\.(?:[ifpva]?\d|bf16|sl?_|nxv|$)/;
+const TYPE_SUFFIX = /^\.(?:[a-z]*\d|sl?_|(?:ptr|half|bfloat|float|double)\b|$)/;

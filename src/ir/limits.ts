@@ -3,14 +3,20 @@
 import { fail, type Position } from "../support/diagnostics.ts";
 
 export enum Limit {
+  InputBytes = (1 << 28) - 1,
   IntegerBits = 1 << 16,
-  VectorElements = 1 << 16,
+  VectorElements = 1 << 13,
   /** Levels of types, constants or metadata written within one another. */
   Nesting = 256,
   /** The size of any type. Sizes and offsets stay exact as numbers. */
   TypeBytes = 2 ** 48,
   /** The size, and the number of members at all levels, of a value that an instruction takes or makes. */
   ValueSize = 1 << 18,
+  /** The size of a variable whose contents are written to the output, and of one that starts as zeros. */
+  VariableBytes = 1 << 27,
+  BlankVariableBytes = 2 ** 34,
+  /** The operations in a constant expression, counting a shared one at each use. */
+  ExpressionSize = 1 << 12,
   /** The `N` of `%N` and `@N`. */
   ValueNumber = 1 << 24,
   AddressSpace = (1 << 24) - 1,

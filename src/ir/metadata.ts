@@ -1,11 +1,16 @@
+import { NO_POSITION, type Position } from "../support/diagnostics.ts";
+import type { NameTable } from "../support/name-table.ts";
 import { type Constant, ConstantKind, unsignedValue } from "./constants.ts";
 
 /** A tuple, `!{...}`. Tuples may form cycles. Debug information is read as an empty tuple. */
 export class MetadataNode {
   operands: readonly Metadata[] = [];
 
-  /** `number` is the `N` of `!N` in a text file, and -1 for a node that has none. */
-  constructor(readonly number: number = -1) {}
+  constructor(
+    public position: Position = NO_POSITION,
+    /** The `N` of `!N` in a text file, and -1 for a node that has none. */
+    readonly number: number = -1,
+  ) {}
 
   node(index: number): MetadataNode | undefined {
     const operand = this.operands[index];
@@ -37,3 +42,8 @@ export class MetadataNode {
 
 /** A string that is not UTF-8 is kept as its bytes. */
 export type Metadata = MetadataNode | string | Uint8Array | Constant | null;
+
+export function metadataString(names: NameTable, name: number): string | Uint8Array {
+  const text = names.text(name);
+  return text.includes("\ufffd") ? names.bytes(name).slice() : text;
+}

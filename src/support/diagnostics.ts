@@ -55,6 +55,8 @@ const decoder = new TextDecoder();
 /** An input file. Readers work on its UTF-8 bytes. */
 export class Source {
   readonly bytes: Uint8Array;
+  /** Set by the reader of a binary format. Faults in such a file are placed by their byte offset. */
+  isBinary = false;
   private lineStarts: number[] | undefined;
 
   constructor(
@@ -82,6 +84,7 @@ export class Source {
 
   diagnostic(position: Position, message: string): Diagnostic {
     if (position === NO_POSITION) return { file: this.name, line: 0, column: 0, message };
+    if (this.isBinary) return { file: this.name, line: 0, column: 0, message: `at byte ${position}: ${message}` };
     const line = this.lineOf(position);
     const [start, end] = this.lines().slice(line - 1, line + 1);
     const column = this.text(start, position).length + 1;

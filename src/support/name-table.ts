@@ -2,7 +2,7 @@ import { grown } from "./growth.ts";
 
 export const NOT_FOUND = -1;
 
-const decoder = new TextDecoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** One step of the hash that `NameTable` takes, which starts at 0. A lexer can hash as it scans. */
 export function hashStep(hash: number, byte: number): number {
@@ -46,10 +46,14 @@ export class NameTable {
     return this.count - 1;
   }
 
+  bytes(name: number): Uint8Array {
+    return this.pool.subarray(this.starts[name], this.starts[name + 1]);
+  }
+
   text(name: number): string {
     let text = this.texts.get(name);
     if (text === undefined) {
-      text = decoder.decode(this.pool.subarray(this.starts[name], this.starts[name + 1]));
+      text = decoder.decode(this.bytes(name));
       this.texts.set(name, text);
     }
     return text;

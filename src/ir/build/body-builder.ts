@@ -10,14 +10,15 @@ import { graphFromEdges } from "../../support/graph.ts";
 import { grown } from "../../support/growth.ts";
 import type { NameTable } from "../../support/name-table.ts";
 import { BlockField, Body, type BodyTables, type CallSite, Field, MemoryDetail, NO_NAME } from "../body.ts";
-import type { Constant } from "../constants.ts";
+import { type Constant, ConstantKind } from "../constants.ts";
 import { IrOpcode, isTerminator } from "../instructions.ts";
 import { checkAlignment, checkLimit, Limit } from "../limits.ts";
 import type { MetadataNode } from "../metadata.ts";
 import { printType } from "../print.ts";
 import { type IrType, TypeKind } from "../types.ts";
-import { Operation, resultType } from "./operation.ts";
+import { Operation, resultType, shuffleMask } from "./operation.ts";
 import type { TypeTable } from "./type-table.ts";
+import { emitAsAtomic, REPLACED_INTRINSICS } from "./upgrade.ts";
 
 interface ForwardUse {
   readonly key: number;
@@ -25,6 +26,14 @@ interface ForwardUse {
   readonly slot: number;
   readonly type: IrType | undefined;
   readonly position: Position;
+}
+
+/** An operand of an operation that was abandoned, for use in another. */
+export interface SavedOperand {
+  readonly operand: number;
+  readonly type: IrType;
+  readonly constant: Constant | undefined;
+  readonly forwardUse: ForwardUse | undefined;
 }
 
 const UNBOUND = -1;
@@ -61,6 +70,7 @@ export class BodyBuilder implements BodyTables {
   /** By constant id: `base` plus the index in `constants`. */
   private constantSlots = new Int32Array(64);
   private base = 1;
+  private readonly masks = new Map<Constant, readonly number[]>();
   private readonly scopeIndices = new Map([["", 0]]);
 
   constructor(
@@ -131,6 +141,35 @@ export class BodyBuilder implements BodyTables {
     this.operation.addOperand(constant.type, constant);
   }
 
+  useValue(value: number): void {
+    this.addOperand(value);
+    this.operation.addOperand(this.typeOf(value), undefined);
+  }
+
+  /** The mask of a `shufflevector`, which is not kept as an operand. */
+  useMask(mask: Constant): void {
+    this.operation.indices = this.masks.get(mask) ?? shuffleMask(mask, this.operation.position);
+    this.masks.set(mask, this.operation.indices);
+  }
+
+  savedOperands(): SavedOperand[] {
+    const { types, constants, operandCount } = this.operation;
+    const first = this.operandCount - operandCount;
+    const recent = new Map(this.forwardUses.slice(-operandCount).map((use) => [use.type && use.slot, use]));
+    return types.slice(0, operandCount).map((type, index) => ({
+      operand: this.operands[first + index],
+      type,
+      constant: constants[index],
+      forwardUse: recent.get(first + index),
+    }));
+  }
+
+  reuse({ operand, type, constant, forwardUse }: SavedOperand): void {
+    if (forwardUse) this.forwardUses.push({ ...forwardUse, slot: this.operandCount });
+    this.addOperand(operand);
+    this.operation.addOperand(type, constant);
+  }
+
   useBlock(key: number, position: Position): void {
     if (this.targetCount === this.targets.length) this.targets = grown(this.targets, 0);
     this.forwardUses.push({ key, slot: this.targetCount++, type: undefined, position });
@@ -141,6 +180,12 @@ export class BodyBuilder implements BodyTables {
     const { operation } = this;
     const { opcode } = operation;
     const type = resultType(operation, this.typeTable);
+    if (opcode === IrOpcode.Call) {
+      const callee = operation.constants[operation.operandCount - 1];
+      const replacement =
+        callee?.kind === ConstantKind.Function ? REPLACED_INTRINSICS.get(callee.intrinsic) : undefined;
+      if (replacement !== undefined) return emitAsAtomic(this, this.typeTable, replacement);
+    }
     const value = this.addValue(opcode | (operation.flags << 8), type, operation.position, operation.operandCount);
     const at = value * Field.Count;
     this.records[at + Field.Block] = this.blockCount - 1;

@@ -1,12 +1,8 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
-import {
-  type Constant,
-  type ConstantExpression,
-  ConstantKind,
-  type FillerConstant,
-  type ScalarConstant,
-} from "../constants.ts";
+import { type Constant, ConstantKind, type FillerConstant, type ScalarConstant, scalarBits } from "../constants.ts";
 import { IrOpcode, isCast } from "../instructions.ts";
+import { checkLimit, Limit } from "../limits.ts";
+import type { Metadata } from "../metadata.ts";
 import { printType } from "../print.ts";
 import { type IrType, TypeKind } from "../types.ts";
 import { hashList, mix, sameList } from "./intern.ts";
@@ -20,10 +16,11 @@ import type { TypeTable } from "./type-table.ts";
 export class ConstantTable {
   count = 0;
   private readonly known = new Map<number, Constant>();
+  private readonly expressionSizes = new Map<Constant, number>();
 
   constructor(private readonly types: TypeTable) {}
 
-  /** For a constant that is made elsewhere, and has an identity of its own. */
+  /** For a global, which is made elsewhere. */
   newId(): number {
     return this.count++;
   }
@@ -88,7 +85,10 @@ export class ConstantTable {
       if (known.kind === ConstantKind.Aggregate && known.type === type && sameList(known.elements, elements))
         return known;
     }
-    return this.add(key, { kind: ConstantKind.Aggregate, id: this.count++, type, elements });
+    return this.add(
+      key,
+      this.measure({ kind: ConstantKind.Aggregate, id: this.count++, type, elements }, elements, position),
+    );
   }
 
   splat(type: IrType, element: Constant, position: Position): Constant {
@@ -100,7 +100,10 @@ export class ConstantTable {
     for (let known = this.known.get(key); known; known = this.known.get(++key)) {
       if (known.kind === ConstantKind.Splat && known.type === type && known.element === element) return known;
     }
-    return this.add(key, { kind: ConstantKind.Splat, id: this.count++, type, element });
+    return this.add(
+      key,
+      this.measure({ kind: ConstantKind.Splat, id: this.count++, type, element }, [element], position),
+    );
   }
 
   bytes(type: IrType, bytes: Uint8Array, position: Position): Constant {
@@ -127,6 +130,10 @@ export class ConstantTable {
       if (isUndefined(first)) return this.filler(first.kind, type, position);
       if (isZero(first) && opcode !== IrOpcode.AddrSpaceCast) return this.filler(ConstantKind.Zero, type, position);
     }
+    if (first.kind === ConstantKind.Integer || first.kind === ConstantKind.Float) {
+      const keepsBits = opcode === IrOpcode.BitCast || opcode === IrOpcode.Trunc;
+      if (keepsBits && type.kind !== TypeKind.Vector) return this.wideScalar(type, scalarBits(first));
+    }
     const sourceType = opcode === IrOpcode.GetElementPtr ? statedType : first.type;
     let key = hashList(mix(type.id, opcode) + sourceType.id, operands);
     for (let known = this.known.get(key); known; known = this.known.get(++key)) {
@@ -134,15 +141,32 @@ export class ConstantTable {
       if (known.type === type && known.sourceType === sourceType && sameList(known.operands, operands)) return known;
     }
     const id = this.count++;
-    return this.add<ConstantExpression>(key, {
-      kind: ConstantKind.Expression,
-      id,
-      type,
-      opcode,
-      flags,
-      operands,
-      sourceType,
-    });
+    return this.add(
+      key,
+      this.measure(
+        { kind: ConstantKind.Expression, id, type, opcode, flags, operands, sourceType },
+        operands,
+        position,
+      ),
+    );
+  }
+
+  inlineAsm(type: IrType, text: string, constraints: string, hasSideEffects: boolean, alignsStack: boolean): Constant {
+    return { kind: ConstantKind.InlineAsm, id: this.count++, type, text, constraints, hasSideEffects, alignsStack };
+  }
+
+  metadata(metadata: Metadata): Constant {
+    return { kind: ConstantKind.Metadata, id: this.count++, type: this.types.metadata, metadata };
+  }
+
+  /** Bitcode can share the parts of an expression, so that a short one takes exponential time to walk. */
+  private measure(constant: Constant, parts: readonly Constant[], position: Position): Constant {
+    let size = constant.kind === ConstantKind.Expression ? 1 : 0;
+    for (const part of parts) size += this.expressionSizes.get(part) ?? 0;
+    if (constant.kind === ConstantKind.Expression)
+      checkLimit(position, size, Limit.ExpressionSize, "operations in a constant");
+    if (size > 0) this.expressionSizes.set(constant, size);
+    return constant;
   }
 
   private internScalar(type: IrType, low: number, high: number, wide?: bigint): ScalarConstant {

@@ -1,12 +1,12 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
 import type { NameTable } from "../../support/name-table.ts";
-import { type AttributeSet, NO_ATTRIBUTES, type Signature } from "../attributes.ts";
+import { type AttributeSet, CallingConvention, NO_ATTRIBUTES, Signature } from "../attributes.ts";
 import type { Body } from "../body.ts";
 import { type Constant, ConstantKind } from "../constants.ts";
 import { findIntrinsic } from "../intrinsics.ts";
 import type { Metadata, MetadataNode } from "../metadata.ts";
 import type { Comdat, GlobalBase, GlobalValue, IrModule, Linkage, Visibility } from "../module.ts";
-import type { IrType } from "../types.ts";
+import { type IrType, TypeKind } from "../types.ts";
 import { BodyBuilder } from "./body-builder.ts";
 import { ConstantTable } from "./constant-table.ts";
 import { TypeTable } from "./type-table.ts";
@@ -34,8 +34,8 @@ export class Global implements GlobalBase {
   aliasee: Constant | undefined = undefined;
   signature: Signature | undefined = undefined;
   body: Body | undefined = undefined;
-  readonly intrinsic: string | undefined;
-  readonly intrinsicSignature: string | undefined;
+  intrinsic: string | undefined = undefined;
+  intrinsicSignature: string | undefined = undefined;
 
   constructor(
     readonly id: number,
@@ -46,9 +46,12 @@ export class Global implements GlobalBase {
     public position: Position,
   ) {
     this.valueType = type;
-    const isIntrinsic = name.startsWith("llvm.");
-    const known = isIntrinsic ? findIntrinsic(name) : undefined;
-    this.intrinsic = known?.name ?? (isIntrinsic ? name : undefined);
+    if (name.startsWith("llvm.")) this.identifyIntrinsic(name);
+  }
+
+  identifyIntrinsic(name: string): void {
+    const known = findIntrinsic(name);
+    this.intrinsic = known?.name ?? name;
     this.intrinsicSignature = known?.signature;
   }
 
@@ -59,7 +62,7 @@ export class Global implements GlobalBase {
 
   /** Calls to these are dropped with the rest of the debug information. */
   get isDebugIntrinsic(): boolean {
-    return this.intrinsic?.startsWith("llvm.dbg.") ?? false;
+    return this.intrinsic?.startsWith("llvm.dbg.") === true;
   }
 
   attach(kind: string, node: MetadataNode): void {
@@ -67,6 +70,10 @@ export class Global implements GlobalBase {
     if (this.metadata === NO_METADATA) this.metadata = new Map();
     (this.metadata as Map<string, MetadataNode>).set(kind, node);
   }
+}
+
+export function plainSignature(type: IrType): Signature {
+  return new Signature(type, CallingConvention.C, NO_ATTRIBUTES, NO_ATTRIBUTES, []);
 }
 
 /** Collects what a reader finds, and makes a module of it. */
@@ -88,6 +95,7 @@ export class ModuleBuilder {
   }
 
   newGlobal(type: IrType, name: string, isUnnamed: boolean, position: Position): Global {
+    if (name.includes("\ufffd")) fail(position, "a symbol's name must be UTF-8");
     return new Global(this.constants.newId(), type, name, isUnnamed, position);
   }
 
@@ -97,6 +105,13 @@ export class ModuleBuilder {
     global.kind = kind;
     global.valueType = valueType;
     global.position = position;
+    // Whatever its name says, a sample that returns nothing is the form without a result.
+    if (
+      valueType.element.kind === TypeKind.Void &&
+      /^llvm\.amdgcn\.image\.sample(?!.*nortn)/.test(global.intrinsic ?? "")
+    ) {
+      global.identifyIntrinsic(`${global.intrinsic}.nortn`);
+    }
     this.defined.push(global);
   }
 
@@ -114,7 +129,9 @@ export class ModuleBuilder {
     const globals = new Map<string, GlobalValue>();
     const values: GlobalValue[] = [];
     for (const global of this.defined) {
-      if (global.isDebugIntrinsic) continue;
+      if (global.isDebugIntrinsic && global.kind === ConstantKind.Function) continue;
+      // LLVM replaces an intrinsic's attributes with its own, so text and bitcode would otherwise differ.
+      if (global.intrinsicSignature && global.signature) global.signature = plainSignature(global.valueType);
       const { name, linkage, visibility } = global;
       if (linkage === "private" || linkage === "internal") global.isDsoLocal = true;
       if (visibility !== "default" && linkage !== "extern_weak") global.isDsoLocal = true;

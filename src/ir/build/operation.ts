@@ -335,9 +335,9 @@ function memberNumber(index: Constant | undefined): number {
 }
 
 /** The lanes that the mask operand of a `shufflevector` names, with -1 for undef and poison. */
-export function shuffleMask(mask: Constant | undefined, position: Position): number[] {
+export function shuffleMask(mask: Constant, position: Position): number[] {
   const complaint = "a shuffle mask must be a vector of i32 numbers";
-  if (mask?.type.kind !== TypeKind.Vector || mask.type.element.kind !== TypeKind.Integer) fail(position, complaint);
+  if (mask.type.kind !== TypeKind.Vector || mask.type.element.kind !== TypeKind.Integer) fail(position, complaint);
   if (mask.type.element.bits !== 32) fail(position, complaint);
   const lanes: number[] = [];
   for (let index = 0; index < mask.type.count; index++) {

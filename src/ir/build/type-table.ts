@@ -32,6 +32,8 @@ export class TypeTable {
   readonly all: IrType[] = [];
   readonly void: IrType;
   readonly bool: IrType;
+  readonly bfloat: IrType;
+  readonly metadata: IrType;
   private readonly integers: (IrType | undefined)[] = new Array(65);
   private readonly pointers: (IrType | undefined)[] = new Array(10);
   private readonly derived = new Map<number, IrType>();
@@ -44,7 +46,9 @@ export class TypeTable {
       type.name = name;
       if (bits > 0) setWidth(type, bits);
     }
-    this.void = this.all[0];
+    [this.void, this.bfloat, this.metadata] = [TypeKind.Void, TypeKind.BFloat, TypeKind.Metadata].map(
+      (kind) => this.all[PRIMITIVE_TYPES.findIndex((entry) => entry.kind === kind)],
+    );
     this.bool = this.integer(1, NO_POSITION);
   }
 
@@ -138,7 +142,16 @@ export class TypeTable {
     return type;
   }
 
-  foreign(spelling: string): IrType {
+  scalable(vector: IrType): IrType {
+    return this.foreign(`<vscale x ${printType(vector).slice(1)}`);
+  }
+
+  /** `target(...)`, from the spellings of its name and parameters. */
+  target(parts: readonly string[]): IrType {
+    return this.foreign(`target(${parts.join(", ").slice(0, 200)})`);
+  }
+
+  private foreign(spelling: string): IrType {
     const type = this.foreigners.get(spelling) ?? this.create(TypeKind.Foreign);
     type.name = spelling;
     this.foreigners.set(spelling, type);

@@ -2,10 +2,10 @@
 
 import { fail, type Position } from "../../support/diagnostics.ts";
 import { type AttributeSet, NO_ATTRIBUTES, Signature } from "../attributes.ts";
-import type { Body, OperandBundle } from "../body.ts";
+import { type Body, NO_BUNDLES, type OperandBundle } from "../body.ts";
 import type { Global } from "../build/module-builder.ts";
-import { shuffleMask } from "../build/operation.ts";
-import { type Constant, ConstantKind } from "../constants.ts";
+
+import type { Constant } from "../constants.ts";
 import { InstructionFlag, IrOpcode, isBinary, isCast } from "../instructions.ts";
 import { type IrType, TypeKind } from "../types.ts";
 import { parseAttributes, parseCallingConvention, parseFunctionAttributes } from "./attributes.ts";
@@ -18,8 +18,6 @@ import { parseAddressSpace, parseResultType, parseType } from "./types.ts";
 
 /** Stands for the key of a value or a block that the text does not name. */
 export const NO_KEY = -1;
-
-const NO_BUNDLES: readonly OperandBundle[] = [];
 
 /** From the `{`. The arguments have been defined. */
 export function parseBody(parser: Parser, resultType: IrType): Body {
@@ -187,7 +185,7 @@ function parseOtherOperands(parser: Parser, opcode: IrOpcode): boolean {
     case IrOpcode.ShuffleVector:
       parseTypedOperands(parser, 2);
       parser.expect(Token.Comma);
-      operation.indices = shuffleMask(parseTypedConstant(parser), operation.position);
+      parser.bodies.useMask(parseTypedConstant(parser));
       break;
     case IrOpcode.ExtractValue:
     case IrOpcode.InsertValue: {
@@ -317,6 +315,7 @@ function parseCall(parser: Parser): boolean {
   // The callee is written first, but is the last operand.
   const calleeStart = parser.start;
   const localCallee = parseKey(parser, Token.Local);
+
   const global = parser.at(Token.Global) ? parser.global(parser.value, calleeType, calleeStart) : undefined;
   let callee: Constant | undefined;
   if (global) parser.next();
@@ -363,39 +362,25 @@ function parseInlineAsm(parser: Parser, type: IrType): Constant {
   parser.acceptWord("unwind");
   const text = parser.string();
   parser.expect(Token.Comma);
-  const constraints = parser.string();
-  return {
-    kind: ConstantKind.InlineAsm,
-    id: parser.constants.newId(),
-    type,
-    text,
-    constraints,
-    hasSideEffects,
-    alignsStack,
-  };
+  return parser.constants.inlineAsm(type, text, parser.string(), hasSideEffects, alignsStack);
 }
 
-/** Gives the attributes of the arguments, up to the last that has any. */
+/** Gives the attributes of the arguments that have any. */
 function parseArguments(parser: Parser): Readonly<AttributeSet>[] {
   const sets: Readonly<AttributeSet>[] = [];
   parser.expect(Token.OpenParen);
   for (let index = 0; parser.more(Token.CloseParen, index); index++) {
     const type = parseType(parser);
     const attributes = parseAttributes(parser);
-    if (attributes !== NO_ATTRIBUTES) {
-      while (sets.length < index) sets.push(NO_ATTRIBUTES);
-      sets.push(attributes);
-    }
+    if (attributes !== NO_ATTRIBUTES) sets[index] = attributes;
     parseArgument(parser, type);
   }
   return sets;
 }
 
 function parseArgument(parser: Parser, type: IrType): void {
-  if (type.kind === TypeKind.Metadata) {
-    const metadata = parseMetadata(parser);
-    parser.bodies.useConstant({ kind: ConstantKind.Metadata, id: parser.constants.newId(), type, metadata });
-  } else parseOperand(parser, type);
+  if (type.kind === TypeKind.Metadata) parser.bodies.useConstant(parser.constants.metadata(parseMetadata(parser)));
+  else parseOperand(parser, type);
 }
 
 /** After the `[`. */

@@ -1,4 +1,4 @@
-import { type Metadata, MetadataNode } from "../metadata.ts";
+import { type Metadata, MetadataNode, metadataString } from "../metadata.ts";
 import { parseConstant } from "./constants.ts";
 import { Token } from "./lexer.ts";
 import type { Parser } from "./parser.ts";
@@ -8,7 +8,7 @@ import { parseType } from "./types.ts";
 export function parseNode(parser: Parser): MetadataNode {
   const { value, start } = parser;
   if (parser.accept(Token.MetadataNumber)) return parser.nodes.use(value, start);
-  return parseContents(parser, new MetadataNode());
+  return parseContents(parser, new MetadataNode(start));
 }
 
 function parseContents(parser: Parser, node: MetadataNode): MetadataNode {
@@ -34,10 +34,8 @@ function parseTuple(parser: Parser, node: MetadataNode): MetadataNode {
 export function parseMetadata(parser: Parser): Metadata {
   if (parser.at(Token.MetadataNumber) || parser.at(Token.MetadataName)) return parseNode(parser);
   if (!parser.accept(Token.Exclamation)) return parseConstant(parser, parseType(parser));
-  if (!parser.at(Token.String)) return parseTuple(parser, new MetadataNode());
-  const bytes = parser.stringBytes();
-  const text = parser.string();
-  return text.includes("\ufffd") ? bytes : text;
+  if (!parser.at(Token.String)) return parseTuple(parser, new MetadataNode(parser.start));
+  return metadataString(parser.names, parser.take(Token.String, "a string"));
 }
 
 /** `!kind !7`, after an instruction or a global. */
@@ -49,6 +47,7 @@ export function parseAttachment(parser: Parser, owner: { attach(kind: string, no
 /** `!7 = ...` */
 export function parseNodeDefinition(parser: Parser): void {
   const node = parser.nodes.define(parser.value, parser.start);
+  node.position = parser.start;
   parser.next();
   parser.expect(Token.Equals);
   parser.acceptWord("distinct");

@@ -1,9 +1,9 @@
 /** The top level of LLVM IR's text: globals, functions and what the module says of itself. */
 
 import { fail, type Position, type Source } from "../../support/diagnostics.ts";
-import { type AttributeSet, CallingConvention, NO_ATTRIBUTES, Signature } from "../attributes.ts";
+import { type AttributeSet, Signature } from "../attributes.ts";
 import { mergeGroup } from "../build/attribute-table.ts";
-import type { Global } from "../build/module-builder.ts";
+import { type Global, plainSignature } from "../build/module-builder.ts";
 import { ConstantKind } from "../constants.ts";
 import type { MetadataNode } from "../metadata.ts";
 import {
@@ -80,7 +80,7 @@ function resolve(parser: Parser): void {
       if (isDeclared && type !== named.valueType) fail(variant.position, `@${named.name} is called with another type`);
       if (variant.isDefined) continue;
       parser.module.define(variant, ConstantKind.Function, type, variant.position);
-      variant.signature = new Signature(type, CallingConvention.C, NO_ATTRIBUTES, NO_ATTRIBUTES, []);
+      variant.signature = plainSignature(type);
     }
   }
   for (const global of parser.globals.values()) {

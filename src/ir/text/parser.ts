@@ -63,7 +63,7 @@ export class Parser extends Lexer {
   );
   readonly nodes = new Forward(
     (number) => `!${number}`,
-    (number) => new MetadataNode(number),
+    (number) => new MetadataNode(this.start, number),
   );
   readonly comdats = new Forward(
     (key) => `$${this.keyText(key)}`,

@@ -60,15 +60,14 @@ function parseCompositeType(parser: Parser): IrType {
   while (parser.more(Token.CloseParen, 1)) {
     parts.push(parser.at(Token.Integer) ? String(parser.unsigned()) : printType(parseResultType(parser)));
   }
-  return types.foreign(`target(${parts.join(", ")})`);
+  return types.target(parts);
 }
 
 /** What follows the `<`. */
 function parseVectorType(parser: Parser, start: number): IrType {
   if (!parser.acceptWord("vscale")) return parseSequence(parser, TypeKind.Vector, Token.Greater, start);
   parser.expectWord("x");
-  const vector = parseSequence(parser, TypeKind.Vector, Token.Greater, start);
-  return parser.types.foreign(`<vscale x ${printType(vector).slice(1)}`);
+  return parser.types.scalable(parseSequence(parser, TypeKind.Vector, Token.Greater, start));
 }
 
 function parseSequence(parser: Parser, kind: TypeKind, close: Token, start: number): IrType {

@@ -1,0 +1,99 @@
+/** Matches function types against the notation of `intrinsics.ts`. */
+
+import { fail } from "../../support/diagnostics.ts";
+import type { IrFunction } from "../module.ts";
+import { printType } from "../print.ts";
+import { type IrType, TypeKind } from "../types.ts";
+
+/** Checks the declaration of a known intrinsic. Gives the indices of the parameters that must be numbers. */
+export function checkIntrinsic(fn: IrFunction, signature: string): number[] {
+  const { type } = fn.signature;
+  for (const form of signature.split("|")) {
+    const open = form.indexOf("(");
+    const results = words(form.slice(0, open));
+    const parameters = words(form.slice(open + 1, -1));
+    if (!matchesForm(type, results, parameters)) continue;
+    const immediates: number[] = [];
+    for (let index = 0; index < parameters.length; index++) if (parameters[index][0] === "#") immediates.push(index);
+    return immediates;
+  }
+  fail(fn.position, `${fn.intrinsic} cannot have type ${printType(type)}; it needs ${describe(signature)}`);
+}
+
+function words(list: string): string[] {
+  return list === "" ? [] : list.split(" ");
+}
+
+function matchesForm(type: IrType, results: string[], parameters: string[]): boolean {
+  const isVariadic = parameters.at(-1) === "...";
+  if (isVariadic) parameters.pop();
+  const result = type.element;
+  const resultTypes = results.length > 1 ? result.members : result.kind === TypeKind.Void ? [] : [result];
+  if (isVariadic !== type.isVariadic || resultTypes.length !== results.length) return false;
+  if (type.members.length !== parameters.length) return false;
+  const types = resultTypes.concat(type.members);
+  const patterns = results.concat(parameters);
+  return patterns.every((pattern, index) => matches(types[index], pattern, types, patterns));
+}
+
+function matches(type: IrType, pattern: string, types: readonly IrType[], patterns: readonly string[]): boolean {
+  const isSameThroughout = type === types[patterns.indexOf(pattern)];
+  switch (pattern[0]) {
+    case "I":
+      return isSameThroughout && type.scalar.kind === TypeKind.Integer;
+    case "F":
+      return isSameThroughout && type.scalar.isFloat;
+    case "P":
+      return isSameThroughout && type.scalar.kind === TypeKind.Pointer;
+    case "V":
+      return isSameThroughout && type.kind === TypeKind.Vector;
+    case "A":
+      return isSameThroughout && type.isSized;
+    case "E":
+      return type === types[patterns.indexOf("V")].element;
+    case "B": {
+      const shape = types[patterns.findIndex((other) => other === "I" || other === "F")];
+      return mangle(type) === (shape.kind === TypeKind.Vector ? `v${shape.count}i1` : "i1");
+    }
+    default:
+      return mangle(type) === (pattern[0] === "#" ? pattern.slice(1) : pattern);
+  }
+}
+
+function mangle(type: IrType): string {
+  switch (type.kind) {
+    case TypeKind.Integer:
+      return `i${type.bits}`;
+    case TypeKind.Pointer:
+      return `p${type.addressSpace}`;
+    case TypeKind.Vector:
+      return `v${type.count}${mangle(type.element)}`;
+    case TypeKind.BFloat:
+      return "bf16";
+    case TypeKind.Metadata:
+      return "md";
+    case TypeKind.Token:
+      return "token";
+    default:
+      return type.isFloat ? `f${type.bits}` : "";
+  }
+}
+
+const PATTERN_NAMES: Readonly<Record<string, string>> = {
+  I: "integer",
+  F: "floating-point",
+  P: "pointer",
+  V: "vector",
+  A: "any",
+  B: "i1",
+  E: "element",
+};
+
+function describe(signature: string): string {
+  const forms = signature.replaceAll("#", "").replace(/([A-Z])\d?/g, (_, letter) => PATTERN_NAMES[letter]);
+  return forms
+    .replaceAll(" ", ", ")
+    .replace(/(^|\|)\(/g, "$1void(")
+    .replaceAll("(", " (")
+    .replaceAll("|", " or ");
+}

@@ -1,0 +1,111 @@
+/**
+ * Checks a module as LLVM's verifier would, in time linear in its size.
+ *
+ * Needs: a module from either reader, whose instructions are well typed one by one.
+ * Guarantees: definitions dominate their uses in reachable code, phis match their block's edges, known intrinsics have
+ * their signatures and their immediate operands, and attributes suit what they describe.
+ */
+
+import { fail } from "../../support/diagnostics.ts";
+import { CallingConvention } from "../attributes.ts";
+import { type Constant, ConstantKind } from "../constants.ts";
+import { checkLimit, Limit } from "../limits.ts";
+import type { GlobalAlias, GlobalValue, GlobalVariable, IrFunction, IrModule } from "../module.ts";
+import { printType } from "../print.ts";
+import { AddressSpace, TypeKind } from "../types.ts";
+import { checkBody } from "./body.ts";
+
+import type { Immediates } from "./calls.ts";
+import { checkSignature } from "./signature.ts";
+
+export function checkModule(module: IrModule): void {
+  const immediates: Immediates = new Map();
+  for (const variable of module.variables) checkVariable(variable);
+  checkAliases(module.aliases);
+  for (const fn of module.functions) checkFunction(fn);
+  for (const { body } of module.functions) if (body) checkBody(body, immediates);
+  for (const flag of module.namedMetadata.get("llvm.module.flags") ?? []) {
+    if (flag.operands.length === 3 && flag.integer(0) !== undefined && flag.string(1) !== undefined) continue;
+    fail(flag.position, "a module flag needs a behaviour, a name and a value");
+  }
+}
+
+function reject(global: GlobalValue, complaint: string): never {
+  fail(global.position, `@${global.name} ${complaint}`);
+}
+
+function checkLinkage(global: GlobalValue, isDefinition: boolean): void {
+  const { linkage, kind } = global;
+  const isValid = isDefinition ? linkage !== "extern_weak" : linkage === "external" || linkage === "extern_weak";
+  const needsVariable = linkage === "common" || linkage === "appending";
+  if (!isValid || (needsVariable && kind !== ConstantKind.Variable)) reject(global, `cannot have ${linkage} linkage`);
+  if ((linkage === "private" || linkage === "internal") && global.visibility !== "default") {
+    reject(global, `is ${linkage}, so it cannot be ${global.visibility}`);
+  }
+  if (global.comdat && !isDefinition) reject(global, "is only declared, so it cannot be in a comdat");
+}
+
+function checkVariable(variable: GlobalVariable): void {
+  const { valueType, initializer, position } = variable;
+  checkLinkage(variable, initializer !== undefined);
+  if (!valueType.isSized && (initializer || !valueType.isAggregate))
+    reject(variable, `cannot have type ${printType(valueType)}`);
+  if (variable.linkage === "appending" && valueType.kind !== TypeKind.Array)
+    reject(variable, "is appending, so it must be an array");
+  if (!initializer || variable.type.addressSpace === AddressSpace.Local) return;
+  // A variable that starts as zeros takes no room in the output.
+  const isBlank =
+    initializer.kind >= ConstantKind.Zero && initializer.kind <= ConstantKind.Poison && !variable.isConstant;
+  checkLimit(
+    position,
+    valueType.allocSize,
+    isBlank ? Limit.BlankVariableBytes : Limit.VariableBytes,
+    "bytes in a variable",
+  );
+  if (!isBlank) checkLimit(position, valueType.parts, Limit.VariableBytes, "members in a variable");
+}
+
+function checkAliases(aliases: readonly GlobalAlias[]): void {
+  /** The alias whose walk reached each. A later walk stops there, so all the walks together are linear. */
+  const walks = new Map<Constant, GlobalAlias>();
+  for (const alias of aliases) {
+    checkLinkage(alias, true);
+    let target: Constant = alias;
+    while ((target.kind === ConstantKind.Alias || target.kind === ConstantKind.Expression) && !walks.has(target)) {
+      walks.set(target, alias);
+      target = target.kind === ConstantKind.Alias ? target.aliasee : target.operands[0];
+    }
+    if (walks.get(target) === alias) reject(alias, "leads to a cycle of aliases");
+    if (
+      target.kind === ConstantKind.Function
+        ? !target.body
+        : target.kind === ConstantKind.Variable && !target.initializer
+    ) {
+      reject(alias, "must point to a definition");
+    }
+  }
+}
+
+function checkFunction(fn: IrFunction): void {
+  const { signature, body } = fn;
+  const { callingConvention: convention, resultType, type } = signature;
+  checkLinkage(fn, body !== undefined);
+  checkSignature(signature, fn.intrinsic !== undefined, fn.position);
+  if (fn.intrinsic && body) reject(fn, "is an intrinsic, so it cannot be defined");
+  if (convention === CallingConvention.C) return;
+  if (convention > 1023) reject(fn, `cannot have the calling convention ${convention}`);
+  if (type.isVariadic && convention !== CallingConvention.SpirFunction && convention !== CallingConvention.Gfx) {
+    reject(fn, "cannot take a variable number of arguments with its calling convention");
+  }
+  const isKernel = convention === CallingConvention.Kernel || convention === CallingConvention.SpirKernel;
+  const isChain = convention === CallingConvention.Chain || convention === CallingConvention.ChainPreserve;
+  if ((isKernel || isChain) && resultType.kind !== TypeKind.Void)
+    reject(fn, "must return void with its calling convention");
+  if (!isChain && (convention < CallingConvention.Vertex || convention > CallingConvention.Export)) return;
+  for (let index = 0; index < type.members.length; index++) {
+    const { byVal, byRef, structRet } = signature.parameterAttributes(index);
+    if (byVal || structRet || (byRef && type.members[index].addressSpace === AddressSpace.Private)) {
+      reject(fn, "has no caller's stack, so it cannot take byval, sret or private byref parameters");
+    }
+  }
+}
