@@ -16,6 +16,7 @@ import {
 export const ABSENT = -1;
 
 export class Keyword {
+  text = "";
   opcode = ABSENT;
   flag = 0;
   integerPredicate = ABSENT;
@@ -29,12 +30,10 @@ export class Keyword {
   isLinkage = false;
   /** An instruction or a constant that is valid IR, but means nothing on a GPU. */
   isUnsupported = false;
-
-  constructor(readonly text: string) {}
 }
 
 /** Stands for any token that is not a keyword. */
-export const NOT_A_KEYWORD = new Keyword("");
+export const NOT_A_KEYWORD = new Keyword();
 
 const FLAGS: Readonly<Record<string, InstructionFlag>> = {
   nnan: InstructionFlag.NoNaNs,
@@ -81,17 +80,14 @@ export class Keywords {
   readonly all: Keyword[] = [];
 
   constructor() {
-    const encoder = new TextEncoder();
-    const scratch = new Uint8Array(64);
+    const byText: Record<string, Keyword> = Object.create(null);
     const keyword = (text: string): Keyword => {
-      const index = this.names.intern(scratch, 0, encoder.encodeInto(text, scratch).written);
-      // A property key is an interned string, so the reader's comparisons with literals compare pointers.
-      this.all[index] ??= new Keyword(Object.keys({ [text]: true })[0]);
-      return this.all[index];
+      byText[text] ??= new Keyword();
+      return byText[text];
     };
     const words = (list: string): string[] => list.split(/\s+/);
     const number = (field: NumberField, names: readonly string[], first = 0): void => {
-      for (const [index, name] of names.entries()) keyword(name)[field] = first + index;
+      for (let index = 0; index < names.length; index++) keyword(names[index])[field] = first + index;
     };
     number("opcode", OPCODE_NAMES.slice(IrOpcode.Ret), IrOpcode.Ret);
     number("integerPredicate", words("eq ne ugt uge ult ule sgt sge slt sle"), IrPredicate.Eq);
@@ -112,6 +108,16 @@ export class Keywords {
     for (const name of words(LINKAGES)) keyword(name).isLinkage = true;
     for (const name of words(UNSUPPORTED)) keyword(name).isUnsupported = true;
     for (const name of words(OTHERS)) keyword(name);
+
+    // Property keys are interned strings, so the reader's comparisons with literals compare pointers.
+    const texts = Object.keys(byText);
+    const bytes = new TextEncoder().encode(texts.join(""));
+    let start = 0;
+    for (const text of texts) {
+      byText[text].text = text;
+      this.all[this.names.intern(bytes, start, start + text.length)] = byText[text];
+      start += text.length;
+    }
   }
 }
 
