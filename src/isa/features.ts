@@ -64,6 +64,7 @@ export const baseline = {
   hasPackedFloat32: false,
   /** Integer add and subtract without a carry out. */
   hasCarrylessAdd: false,
+  hasIntegerClamp: false,
   /** `v_lshl_or_b32`, `v_add3_u32` and their kin. */
   hasThreeOperandIntegers: false,
   hasShiftAdd64: false,
@@ -87,12 +88,25 @@ export const baseline = {
   hasDivScaleBug: true,
   hasDenormalModeInstruction: false,
   hasSdwa: false,
+  /** SDWA takes scalar sources, inline constants and `omod`, and its compares write any scalar register. */
+  hasScalarSdwa: false,
   hasDpp: false,
   hasDpp8: false,
+  /** DPP on 64-bit operands, with `row_newbcast`. */
+  hasDpp64: false,
+  /** DPP on VOP3, VOP3P and compare instructions. */
+  hasLongDpp: false,
+  /** The second source of a long DPP instruction may be a scalar register or a constant. */
+  hasScalarDppSource: false,
+  hasDotProducts: false,
   hasDualIssue: false,
+  /** Two moves in one VOPD pair may read the same bank of VGPRs. */
+  hasIndependentDualMoves: false,
   hasMovrel: true,
   hasVgprIndexMode: false,
   hasMfma: false,
+  /** The matrix unit of CDNA 3: twice as fast, and its f64 instructions have `neg` in place of `blgp`. */
+  hasDoubleRateMfma: false,
   hasWmma: false,
 
   // Memory

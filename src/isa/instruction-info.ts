@@ -58,6 +58,7 @@ export enum Trait {
   Meta = 1 << 12,
   /** A target-independent operation on typed registers, which selection replaces. */
   Generic = 1 << 13,
+  /** Its first two sources may change places, with their modifiers. */
   Commutative = 1 << 14,
   Atomic = 1 << 15,
   Sdwa = 1 << 16,
@@ -101,9 +102,11 @@ export enum Role {
   DppControl,
   RowMask,
   BankMask,
+  /** Bit 0 is `bound_ctrl`. Bit 1 is `fi`, for which MIR has no operand. */
   BoundControl,
   /** Eight lane numbers of three bits each. */
   Dpp8,
+  /** Of DPP8. */
   FetchInactive,
   Cbsz,
   Abid,
@@ -168,6 +171,24 @@ export enum ValueType {
   V2Bf16,
   V2I32,
   V2F32,
+  V4I32,
+}
+
+/** The bits of a `Role.SrcNModifiers` operand. */
+export enum SourceModifier {
+  /** Of a packed source: its low half. */
+  Neg = 1,
+  /** What `Neg` means on an integer source. */
+  SignExtend = Neg,
+  Abs = 2,
+  /** What `Abs` means on a packed source. */
+  NegHi = Abs,
+  /** Read the upper half; of a packed source, for the low half of the result. */
+  OpSel = 4,
+  /** Packed: read the upper half for the high half of the result. `v_fma_mix`: the source is an f16. */
+  OpSelHi = 8,
+  /** What `OpSelHi` means on the first source of a VOP3 instruction: write the upper half. */
+  ResultOpSel = OpSelHi,
 }
 
 /** The immediates that an operand takes. */

@@ -16,6 +16,8 @@ const PARENTS = {
 
 export type InstructionSet = keyof typeof PARENTS;
 
+export const INSTRUCTION_SETS = Object.keys(PARENTS) as readonly InstructionSet[];
+
 /** A fact that holds from an instruction set on, until a descendant says otherwise. */
 export type BySet<T> = { readonly [Set in InstructionSet]?: T };
 
@@ -30,7 +32,9 @@ export function pick<T>(choices: BySet<T>, set: InstructionSet): T | undefined {
  * Opcode numbers; `null` withdraws the instruction. `{ gfx6: 3, gfx8: 1, gfx10: null }` is number 3 on GFX6
  * and GFX7, number 1 on GFX8, GFX9 and CDNA, and absent from GFX10 on.
  */
-export type Codes = BySet<number | null>;
+export type Codes = BySet<Code>;
+
+type Code = number | null;
 
 /** The numbers of the instruction `distance` places further down the manual's list. */
 export function offsetCodes(codes: Codes, distance: number): Codes {
@@ -40,4 +44,16 @@ export function offsetCodes(codes: Codes, distance: number): Codes {
     moved[set] = typeof code === "number" ? code + distance : code;
   }
   return moved;
+}
+
+/** Numbers in the four sets that renumbered everything. GFX7, GFX9 and GFX12 keep those before them, unless `more` says. */
+export function columns(gfx6: Code, gfx8: Code, gfx10: Code, gfx11: Code, more?: Codes): Codes {
+  return { gfx6, gfx8, gfx10, gfx11, ...more };
+}
+
+/** Visits blank-separated names that the manual numbers consecutively. `-` skips a number. */
+export function eachInRun(names: string, codes: Codes, visit: (name: string, codes: () => Codes) => void): void {
+  names.split(" ").forEach((name, index) => {
+    if (name !== "-") visit(name, () => offsetCodes(codes, index));
+  });
 }

@@ -31,6 +31,7 @@ const gfx8 = family(gfx7, {
   hasInv2PiConstant: true,
   has16BitInstructions: true,
   hasOnlyReversedShifts: true,
+  hasIntegerClamp: true,
   hasSdwa: true,
   hasDpp: true,
   hasVgprIndexMode: true,
@@ -48,6 +49,7 @@ const gfx9 = family(gfx8, {
   hasScalarPack: true,
   hasPackedMath: true,
   hasCarrylessAdd: true,
+  hasScalarSdwa: true,
   hasThreeOperandIntegers: true,
   hasFastFmaF32: true,
   hasReducedTrigRange: false,
@@ -61,7 +63,7 @@ const gfx9 = family(gfx8, {
   hasA16: true,
 });
 
-const gfx906 = family(gfx9, { supportsSramEcc: true, hasFmacF32: true, hasFmaMix: true });
+const gfx906 = family(gfx9, { supportsSramEcc: true, hasFmacF32: true, hasFmaMix: true, hasDotProducts: true });
 
 const cdna1 = family(gfx906, { instructionSet: "gfx908", hasAgprs: true, hasMfma: true });
 
@@ -78,6 +80,7 @@ const cdna2 = family(cdna1, {
   hasKernargPreload: true,
   hasPackedFloat32: true,
   hasFmacF64: true,
+  hasDpp64: true,
   hasGds: false,
 });
 
@@ -86,6 +89,7 @@ const cdna3 = family(cdna2, {
   caches: "cdna3",
   hasArchitectedFlatScratch: true,
   hasShiftAdd64: true,
+  hasDoubleRateMfma: true,
   hasMove64: true,
   hasMadF32: false,
   hasScratchWithoutAddress: true,
@@ -125,6 +129,7 @@ const rdna1 = family(gfx9, {
 const rdna2 = family(rdna1, {
   instructionSet: "gfx103",
   hasNsaClauseBug: false,
+  hasDotProducts: true,
   vgprGranule: 8,
   maxWavesPerSimd: 16,
   supportsXnack: false,
@@ -146,6 +151,7 @@ const rdna3 = family(rdna2, {
   hasArchitectedFlatScratch: true,
   hasTrue16: true,
   hasSdwa: false,
+  hasLongDpp: true,
   hasDualIssue: true,
   hasWmma: true,
   flatOffsetBits: 13,
@@ -156,7 +162,7 @@ const rdna3 = family(rdna2, {
   hasDelayAlu: true,
 });
 
-const rdna35 = family(rdna3, { instructionSet: "gfx115", hasScalarFloat: true });
+const rdna35 = family(rdna3, { instructionSet: "gfx115", hasScalarFloat: true, hasScalarDppSource: true });
 
 const largeRegisterFile: Partial<Features> = { vgprFileSize: 768, vgprGranule: 12 };
 
@@ -166,6 +172,7 @@ const rdna4 = family(rdna35, {
   caches: "rdna4",
   hasArchitectedSgprs: true,
   hasScalarArithmetic64: true,
+  hasIndependentDualMoves: true,
   hasGds: false,
   flatOffsetBits: 24,
   hasScalarDwordx3: true,
@@ -219,8 +226,8 @@ export const processors: readonly Processor[] = [
   row("gfx942", 0x4c, cdna3),
   row("gfx9-generic", 0x51, gfx9),
   row("gfx1010", 0x33, rdna1),
-  row("gfx1011", 0x34, rdna1),
-  row("gfx1012", 0x35, rdna1),
+  row("gfx1011", 0x34, rdna1, { hasDotProducts: true }),
+  row("gfx1012", 0x35, rdna1, { hasDotProducts: true }),
   row("gfx1013", 0x42, rdna1, { hasRayIntersection: true }),
   row("gfx10-1-generic", 0x52, rdna1),
   row("gfx1030", 0x36, rdna2),

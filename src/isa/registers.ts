@@ -81,6 +81,10 @@ export function fileOf(reg: Reg): File {
   return (1 << (firstUnit(reg) >> 8)) as File;
 }
 
+/** Whether the register at `unit` serves as an operand of any width. */
+export const hasAnyWidth = (unit: number): boolean =>
+  unit === Unit.Null || (unit >= Unit.SharedBase && unit <= Unit.SrcScc);
+
 export function overlaps(a: Reg, b: Reg): boolean {
   return firstUnit(a) < firstUnit(b) + dwordsOf(b) && firstUnit(b) < firstUnit(a) + dwordsOf(a);
 }

@@ -1,5 +1,5 @@
 /** The instruction table. Rows are built when first asked for. */
-import { type InstructionInfo, Role } from "./instruction-info.ts";
+import { type Format, type InstructionInfo, Role } from "./instruction-info.ts";
 import { pick } from "./instruction-sets.ts";
 import type { Family, Row, Variants } from "./instructions/family.ts";
 import { families } from "./instructions/index.ts";
@@ -32,6 +32,10 @@ export function codeOf({ row }: InstructionInfo, target: Target): number {
 
 /** Whether the processor can encode the instruction. */
 export const isAvailable = (op: Opcode, target: Target): boolean => codeOf(describe(op), target) >= 0;
+
+export function formatOf({ row }: InstructionInfo, target: Target): Format {
+  return (row.formats && pick(row.formats, target.instructionSet)) ?? row.format;
+}
 
 /** The instruction's name in assembly, without `Row.suffix`. */
 export function mnemonicOf(info: InstructionInfo, target: Target): string {

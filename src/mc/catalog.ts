@@ -3,7 +3,7 @@ import type { Format, InstructionInfo } from "../isa/instruction-info.ts";
 import type { Family } from "../isa/instructions/family.ts";
 import { families } from "../isa/instructions/index.ts";
 import type { Opcode } from "../isa/opcodes.ts";
-import { codeOf, describe, hasPrefix, listFamily, mnemonicOf } from "../isa/table.ts";
+import { codeOf, describe, formatOf, hasPrefix, listFamily, mnemonicOf } from "../isa/table.ts";
 import type { Target } from "../isa/target.ts";
 import { Form } from "./form.ts";
 import { formats } from "./formats/index.ts";
@@ -45,7 +45,7 @@ export class Catalog {
     for (const family of families) {
       if (!family.formats.includes(format)) continue;
       for (const info of this.list(family)) {
-        if (info.format === format) append(byCode, codeOf(info, this.target), info.opcode);
+        if (formatOf(info, this.target) === format) append(byCode, codeOf(info, this.target), info.opcode);
       }
     }
     return byCode;
@@ -76,7 +76,7 @@ export class Catalog {
     const { target } = this;
     const info = describe(op);
     const code = codeOf(info, target);
-    const format = formats[info.format];
+    const format = formats[formatOf(info, target)];
     const header = format?.header(target);
     if (code < 0 || !format || !header) throw new Error(`${target.name} cannot encode ${info.name}`);
     const form = new Form(info, target, mnemonicOf(info, target) + (info.row.suffix ?? ""), code, header);

@@ -24,6 +24,7 @@ export enum Char {
   OpenBracket = 91,
   CloseBracket = 93,
   Underscore = 95,
+  LowerE = 101,
   Bar = 124,
 }
 

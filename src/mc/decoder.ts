@@ -86,16 +86,20 @@ export class InstructionDecoder {
       const field = fields[i];
       codes[field.operand] |= ((words[field.word] >>> field.shift) & field.mask) << field.from;
     }
+    for (const { operand, toCode } of form.recodings) {
+      codes[operand] = toCode(codes[operand], codes);
+      if (codes[operand] < 0) return false;
+    }
     this.length = form.words;
     inst.reset(form.info.opcode);
     for (let i = 0; i < operands.length; i++) {
-      const { immediates, tiedTo } = operands[i];
-      if (immediates === Immediates.Field) {
+      if (operands[i].immediates === Immediates.Field) {
         const spare = form.signed & (1 << i) ? Math.clz32(covered[i]) : 0;
         inst.add(McKind.Immediate, (codes[i] << spare) >> spare);
-      } else if (tiedTo >= 0 && covered[i] === 0) inst.add(McKind.Register, inst.values[tiedTo]);
+      } else if (covered[i] === 0) inst.add(McKind.Immediate, 0);
       else if (!this.readValue(form, i, inst)) return false;
     }
+    form.fillUnwritten(inst);
     return true;
   }
 

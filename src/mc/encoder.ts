@@ -62,6 +62,7 @@ export class InstructionEncoder {
       }
     }
     form.adjustCodes?.(codes);
+    for (const { operand, toFields } of form.recodings) codes[operand] = toFields(codes[operand]);
     for (let i = 0; i < fields.length; i++) {
       const field = fields[i];
       words[at + field.word] |= ((codes[field.operand] >> field.from) & field.mask) << field.shift;

@@ -5,9 +5,10 @@
  * `Immediates.Field`. The encoding's fields are slices of those codes, so one list of fields drives
  * both the encoder and the decoder. In the same way, one list of pieces drives the printer and the parser.
  */
-import type { InstructionInfo, Role } from "../isa/instruction-info.ts";
+import { Immediates, type InstructionInfo, type Role } from "../isa/instruction-info.ts";
+import { NO_CLASS } from "../isa/register-classes.ts";
 import type { Target } from "../isa/target.ts";
-import type { McInstruction } from "./instruction.ts";
+import { type McInstruction, McKind } from "./instruction.ts";
 import type { OperandReader } from "./operand-reader.ts";
 
 /** The longest instruction, literal included. */
@@ -55,6 +56,14 @@ export interface Field {
   readonly from: number;
 }
 
+/** For an operand whose fields are not slices of its code itself. */
+export interface Recoding {
+  readonly operand: number;
+  toFields(code: number): number;
+  /** -1 if the fields stand for nothing. */
+  toCode(fields: number, all: Int32Array): number;
+}
+
 const lowBits = (width: number): number => -1 >>> (32 - width);
 
 export class Form {
@@ -66,6 +75,7 @@ export class Form {
   /** The bits that need not equal `fixed`. */
   readonly free: number[] = new Array(MAX_WORDS).fill(0);
   readonly fields: Field[] = [];
+  readonly recodings: Recoding[] = [];
   /** By operand: the bits of its code that fields hold. */
   readonly covered: number[];
   /** By operand: the value that it has when the text leaves it out, and the bits of its code that no field holds. */
@@ -105,6 +115,19 @@ export class Form {
     return this.info.slot[role] >= 0;
   }
 
+  /** Gives a register to each operand that neither the text nor the encoding has: the one that it is tied to, or the result. */
+  fillUnwritten(inst: McInstruction): void {
+    const { operands, defCount } = this.info;
+    for (let i = defCount; i < operands.length; i++) {
+      const { tiedTo, regClass, immediates } = operands[i];
+      if (regClass === NO_CLASS || inst.kinds[i] === McKind.Register) {
+        if (tiedTo >= 0 && inst.isImmediate(tiedTo)) inst.set(tiedTo, McKind.Register, inst.values[i]);
+      } else if (tiedTo >= 0 || immediates === Immediates.None) {
+        inst.set(i, McKind.Register, inst.values[Math.max(tiedTo, 0)]);
+      }
+    }
+  }
+
   /** Sets bits that the decoder then insists on. Bits that nothing describes must be zero. */
   fix(at: number, width: number, value: number): void {
     const mask = lowBits(width) << (at & 31);
@@ -126,9 +149,14 @@ export class Form {
     if (this.has(role)) this.signed |= 1 << this.info.slot[role];
   }
 
+  recode(role: Role, toFields: Recoding["toFields"], toCode: Recoding["toCode"]): void {
+    if (this.has(role)) this.recodings.push({ operand: this.info.slot[role], toFields, toCode });
+  }
+
   operandField(operand: number, at: number, width: number, from = 0): void {
     this.fields.push({ operand, word: at >> 5, shift: at & 31, mask: lowBits(width) | 0, from });
     this.covered[operand] |= lowBits(width) << from;
+    this.fix(at, width, 0);
     this.ignore(at, width);
   }
 

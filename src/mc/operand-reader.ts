@@ -1,15 +1,16 @@
 /** Reads registers and numbers for the pieces of an instruction's text. */
 import { ConstantCode, constantCode, is16BitFloat, is64Bit, isInlineConstant } from "../isa/constants.ts";
-import { Immediates, ValueType } from "../isa/instruction-info.ts";
+import { Immediates, Role, Trait, ValueType } from "../isa/instruction-info.ts";
 import { operandClass } from "../isa/operand-rules.ts";
 import { classDwords, TUPLE_DWORDS } from "../isa/register-classes.ts";
-import { dwordsOf, firstUnit, NO_REG, physical, type Reg, Unit } from "../isa/registers.ts";
+import { dwordsOf, firstUnit, hasAnyWidth, NO_REG, physical, type Reg, Unit } from "../isa/registers.ts";
 import type { Target } from "../isa/target.ts";
 import { fail, type Position } from "../support/diagnostics.ts";
+import { BF16, F16, F32, type FloatFormat, f64High, f64Low, floatBits, floatFromBits } from "../support/floats.ts";
 import { Char, type Cursor, isDigit, isWordByte } from "./cursor.ts";
 import type { Form } from "./form.ts";
 import { MAX_OPERANDS, type McInstruction, McKind } from "./instruction.ts";
-import { fitsClass, hasAnyWidth, type RegisterCodes, specialRegisters } from "./register-codes.ts";
+import { fitsClass, type RegisterCodes, specialRegisters } from "./register-codes.ts";
 
 /**
  * Reads an integer expression: its value if that is known, or else an index for an `McKind.Expression` operand.
@@ -120,7 +121,16 @@ export class OperandReader {
     const sized = hasAnyWidth(firstUnit(reg)) ? physical(firstUnit(reg), classDwords(regClass)) : reg;
     this.positions[index] = start;
     this.inst.set(index, McKind.Register, sized);
-    return fitsClass(regClass, sized) || this.reject(INVALID_OPERAND, start);
+    return (fitsClass(regClass, sized) && this.fitsFields(index, sized)) || this.reject(INVALID_OPERAND, start);
+  }
+
+  /** A narrow field cannot hold the scalar registers with high codes, which are only sources. */
+  private fitsFields(index: number, reg: Reg): boolean {
+    const covered = this.form.covered[index];
+    if (firstUnit(reg) === Unit.LdsDirect) return this.form.info.slot[Role.Src0] === index && takesLdsDirect(this.form);
+    return (
+      firstUnit(reg) >= Unit.Vgpr0 || covered === 0 || this.registers.codeOf(reg) >> (32 - Math.clz32(covered)) === 0
+    );
   }
 
   /** Reads `v1`, `s[2:3]`, `[s2,s3]` or `vcc`. Returns `NO_REG`, having read nothing, at anything else. */
@@ -197,17 +207,59 @@ export class OperandReader {
     const start = cursor.start();
     const byte = cursor.ahead(0);
     if (isDigit(byte)) return true;
-    if (!isWordByte(byte)) return byte > 127 || "(-+~!'\"".includes(String.fromCharCode(byte));
-    const isOther = this.register() !== NO_REG || (cursor.word() !== "" && cursor.ahead(0) === Char.Colon);
+    let isExpression: boolean;
+    if (cursor.eat(Char.Minus)) isExpression = this.startsExpression();
+    else if (!isWordByte(byte)) isExpression = byte > 127 || "(+~!'\"".includes(String.fromCharCode(byte));
+    else if (this.register() !== NO_REG) isExpression = false;
+    else {
+      const word = cursor.word();
+      isExpression = cursor.ahead(0) !== Char.Colon && !(SOURCE_MODIFIERS.includes(word) && cursor.eat(Char.OpenParen));
+    }
     cursor.position = start;
-    return !isOther;
+    return isExpression;
   }
 
   private expression(primaryOnly: boolean): bigint | number {
     return this.readExpression(this.cursor, primaryOnly);
   }
 
+  /** Reads a number that has a point or an exponent. */
+  private float(): number | undefined {
+    const { cursor } = this;
+    const start = cursor.start();
+    const sign = cursor.eat(Char.Minus) ? -1 : 1;
+    const first = cursor.start();
+    while (isDigit(cursor.ahead(0))) cursor.position++;
+    const mayBeFloat = cursor.ahead(0) === Char.Dot || (cursor.ahead(0) | 32) === Char.LowerE;
+    const text = mayBeFloat
+      ? FLOAT.exec(cursor.text(first, Math.min(first + 64, cursor.bytes.length)))?.[0]
+      : undefined;
+    cursor.position = text ? first + text.length : start;
+    return text ? sign * Number(text) : undefined;
+  }
+
+  /** Precision may be lost, except in a double, but not range. */
+  private storeFloat(index: number, type: ValueType, float: number): boolean {
+    const { inst, target } = this;
+    if (is64Bit(type)) {
+      inst.set(index, McKind.Immediate, f64Low(float), f64High(float));
+      return (
+        isInlineConstant(type, inst.low(index), inst.high(index), target) ||
+        (type === ValueType.F64 && inst.low(index) === 0)
+      );
+    }
+    const format = FLOAT_FORMATS[type] ?? F32;
+    // LLVM's bf16 1/(2 pi) is the f32 cut short, not rounded.
+    const bits = format === BF16 && float === 0.15915494 ? 0x3e22 : floatBits(format, float);
+    const rounded = floatFromBits(format, bits);
+    inst.set(index, McKind.Immediate, bits);
+    if (type === ValueType.I16 && !isInlineConstant(type, bits, 0, target)) return false;
+    return Number.isFinite(rounded) && (rounded !== 0 || float === 0);
+  }
+
   private constant(index: number, type: ValueType, primaryOnly: boolean): boolean {
+    const float = this.float();
+    if (float !== undefined) return this.storeFloat(index, type, float);
     const value = this.expression(primaryOnly);
     if (typeof value === "number") {
       this.inst.set(index, McKind.Expression, value);
@@ -234,3 +286,18 @@ const NUMBERED: readonly (readonly [prefix: string, base: Unit, count: number])[
   ["acc", Unit.Agpr0, 256],
   ["ttmp", Unit.Ttmp0, 16],
 ];
+
+const FLOAT = /^(\d+\.\d*|\.\d+|\d+(?=e))(e[+-]?\d+)?(?![\w.])/i;
+
+const FLOAT_FORMATS: { readonly [Type in ValueType]?: FloatFormat } = {
+  [ValueType.F16]: F16,
+  [ValueType.V2F16]: F16,
+  [ValueType.Bf16]: BF16,
+  [ValueType.V2Bf16]: BF16,
+};
+
+/** The reversed operations take their first source through the second's port. */
+const takesLdsDirect = ({ info }: Form): boolean =>
+  !(info.traits & (Trait.Sdwa | Trait.Dpp | Trait.Mfma)) && !/(SUBB?|SH[LR])REV/.test(info.name);
+
+const SOURCE_MODIFIERS: readonly string[] = ["abs", "neg", "sext"];

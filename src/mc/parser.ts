@@ -66,11 +66,7 @@ export class InstructionParser {
       cursor.eat(Char.Comma);
     }
     if (!this.matchModifiers(form)) return false;
-    for (let i = info.defCount; i < info.operands.length; i++) {
-      const { tiedTo } = info.operands[i];
-      if (tiedTo >= 0 && inst.isImmediate(i)) inst.set(i, McKind.Register, inst.values[tiedTo]);
-      else if (tiedTo >= 0 && inst.isImmediate(tiedTo)) inst.set(tiedTo, McKind.Register, inst.values[i]);
-    }
+    form.fillUnwritten(inst);
     if (form.accepts && !form.accepts(inst)) return reader.reject("operands do not fit the modifiers", this.start);
     this.isValid = true;
     checkOperands(inst, info, this.target, this.report);

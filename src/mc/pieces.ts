@@ -38,6 +38,19 @@ export const value: PieceMaker = (index, { info, target }) => {
   };
 };
 
+/** A constant with a word to itself, which is never inline. */
+export const constant: PieceMaker = (index, form) => {
+  const piece = value(index, form);
+  // Only `s_setreg_imm32_b32` has an integer here.
+  if (form.info.operands[index].type === ValueType.I32) return piece;
+  const mask = is16BitFloat(form.info.operands[index].type) ? 0xffff : -1;
+  return {
+    print: (inst, expressionText) =>
+      inst.isImmediate(index) ? hex(inst.values[index] & mask) : piece.print(inst, expressionText),
+    parse: piece.parse,
+  };
+};
+
 /** A word that stands for no operand, such as `off` or `offen`. */
 export function keyword(word: string): Piece {
   return { print: () => word, parse: (reader) => reader.cursor.eatWord(word) };

@@ -1,6 +1,6 @@
 /** Registers' names in assembly, and the numbers by which each processor's encodings know them. */
 import { classContains, classDwords, classFiles, type RegClass } from "../isa/register-classes.ts";
-import { dwordsOf, File, firstUnit, NO_REG, physical, type Reg, Unit } from "../isa/registers.ts";
+import { dwordsOf, File, firstUnit, hasAnyWidth, NO_REG, physical, type Reg, Unit } from "../isa/registers.ts";
 import type { Target } from "../isa/target.ts";
 
 /** A VGPR's code is its unit. An AGPR's is the VGPR's with this bit set, which encodings hold apart. */
@@ -30,10 +30,6 @@ const SINGLES: Readonly<Record<string, Unit>> = {
   src_scc: Unit.SrcScc,
   src_lds_direct: Unit.LdsDirect,
 };
-
-/** Whether the register serves as an operand of any width. */
-export const hasAnyWidth = (unit: number): boolean =>
-  unit === Unit.Null || (unit >= Unit.SharedBase && unit <= Unit.SrcScc);
 
 /** As `classContains`, with the operands that only machine code has. */
 export function fitsClass(regClass: RegClass, reg: Reg): boolean {

@@ -11,6 +11,8 @@ import type { Target } from "../target.ts";
 /** One opcode. A family may extend this with facts of its own, and finds them again in `InstructionInfo.row`. */
 export interface Row {
   readonly format: Format;
+  /** Where the encoding is not that of `format`. */
+  readonly formats?: BySet<Format>;
   readonly traits: Trait;
   readonly results: readonly OperandInfo[];
   readonly inputs: readonly OperandInfo[];

@@ -1,0 +1,133 @@
+/** How opcodes are related. Each answer is worked out from the table once, and is an array look-up afterwards. */
+import { is64Bit } from "./constants.ts";
+import { Format, type InstructionInfo, Trait, ValueType } from "./instruction-info.ts";
+import type { MatrixRow } from "./instructions/matrix.ts";
+import { COMPONENTS, type Component, canBeX } from "./instructions/vector-dual.ts";
+import { Encoding, encodingSuffix, type VectorRow } from "./instructions/vector-encodings.ts";
+import type { Opcode } from "./opcodes.ts";
+import { describe, findOpcode, isAvailable } from "./table.ts";
+import type { Target } from "./target.ts";
+
+export { Encoding };
+
+function memoized<T>(derive: (info: InstructionInfo) => T): (op: Opcode) => T {
+  const known: ({ readonly value: T } | undefined)[] = [];
+  return (op) => {
+    while (known.length <= op) known.push(undefined);
+    known[op] ??= { value: derive(describe(op)) };
+    return known[op].value;
+  };
+}
+
+const ifAvailable = (op: Opcode | undefined, target: Target): Opcode | undefined =>
+  op !== undefined && isAvailable(op, target) ? op : undefined;
+
+const encodingsOf = memoized(({ row, stem }): readonly (Opcode | undefined)[] => {
+  const { base } = row as Partial<VectorRow>;
+  if (base === undefined) return [];
+  return Array.from({ length: Encoding.LongDpp8 + 1 }, (_, encoding) =>
+    findOpcode(base + encodingSuffix(encoding, stem.startsWith("V_CMP"))),
+  );
+});
+
+/** The same vector operation in another encoding, if the processor has it there. Match their operands by `Role`. */
+export function inEncoding(op: Opcode, encoding: Encoding, target: Target): Opcode | undefined {
+  return ifAvailable(encodingsOf(op)[encoding], target);
+}
+
+/** What MIR may add to an operation's name, the most capable variant first. */
+const TAGS = ["_gfx9", "", "_t16", "_fake16", "_gfx11", "_gfx12", "_pseudo", "_OP_SEL", "_nosdst", "_t16_nosdst"];
+
+/**
+ * The opcode that does an ALU `operation` on the processor, in the long encoding where there is a choice:
+ * `V_ADD_F16` may be `V_ADD_F16_fake16_e64`. This looks names up, so ask once for each target.
+ */
+export function opcodeFor(operation: string, target: Target): Opcode | undefined {
+  const names = TAGS.flatMap((tag) => [`${operation}${tag}_e64`, operation + tag]);
+  for (const name of [...names, `${operation.replace("_F64", "_NUM_F64")}_e64`, `${operation}_e32`]) {
+    const op = ifAvailable(findOpcode(name), target);
+    if (op !== undefined) return op;
+  }
+  return undefined;
+}
+
+const MIRRORED = "LT:GT LE:GE NLT:NGT NLE:NGE SUB:SUBREV SUBB:SUBBREV LSHL:LSHLREV LSHR:LSHRREV ASHR:ASHRREV";
+
+const mirrorOf = memoized(({ opcode, name, traits, format }): Opcode | undefined => {
+  if (traits & Trait.Commutative) return opcode;
+  if (traits & (Trait.Dpp | Trait.Sdwa) || format === Format.Sopk || format === Format.Vopd) return undefined;
+  const words = name.split("_");
+  const at = words[1]?.startsWith("CMP") ? 2 : 1;
+  const pair = MIRRORED.split(" ")
+    .map((both) => both.split(":"))
+    .find((both) => both.includes(words[at]));
+  return pair && findOpcode(words.with(at, pair[1 - pair.indexOf(words[at])]).join("_"));
+});
+
+/** The opcode that gives the same result once the first two sources, with their modifiers, have changed places. */
+export function commuted(op: Opcode, target: Target): Opcode | undefined {
+  const mirror = mirrorOf(op);
+  return mirror === op ? op : ifAvailable(mirror, target);
+}
+
+const componentOf = memoized(({ name }): Component | undefined => COMPONENTS.find((each) => `V_${each.name}` === name));
+
+/** Whether the instruction can be the X half of a VOPD pair, and so the Y half too. */
+export function canBeDualX(op: Opcode): boolean {
+  const component = componentOf(op);
+  return component !== undefined && canBeX(component);
+}
+
+export const canBeDualY = (op: Opcode): boolean => componentOf(op) !== undefined;
+
+const pairsOf = memoized((): (Opcode | undefined)[] => []);
+
+/** The VOPD opcode that does `x` and `y`. Its operands are the two results, the inputs of `x`, and those of `y`. */
+export function dualOpcode(x: Opcode, y: Opcode, target: Target): Opcode | undefined {
+  const [first, second] = [componentOf(x), componentOf(y)];
+  if (!first || !second || !canBeX(first) || !target.hasDualIssue) return undefined;
+  const pairs = pairsOf(x);
+  const key = 2 * second.code + (target.generation - 11);
+  pairs[key] ??= findOpcode(`V_DUAL_${first.name}_X_${second.name}_gfx${target.generation}`);
+  return ifAvailable(pairs[key], target);
+}
+
+/** How long a vector instruction keeps its unit, by kind. The processor gives each kind its cycles. */
+export enum Rate {
+  Full,
+  /** 64-bit shifts and integer compares. */
+  Wide,
+  /** 32-bit integer multiplies, and sums of absolute differences over several windows. */
+  Quarter,
+  Transcendental,
+  Double,
+  DoubleTranscendental,
+  Matrix,
+}
+
+export const rateOf: (op: Opcode) => Rate = memoized(({ traits, operands, operation }): Rate => {
+  if (!(traits & Trait.Valu)) return Rate.Full;
+  if (traits & (Trait.Mfma | Trait.Wmma)) return Rate.Matrix;
+  const isDouble = operation.includes("_F64");
+  if (traits & Trait.Transcendental) return isDouble ? Rate.DoubleTranscendental : Rate.Transcendental;
+  if (isDouble) return Rate.Double;
+  if (/^V_(MUL_(LO|HI)_.32$|MAD_.64|M?QSAD)/.test(operation)) return Rate.Quarter;
+  return operands.some(({ type }) => is64Bit(type) || type === ValueType.V2I32) ? Rate.Wide : Rate.Full;
+});
+
+/** Multiply-adds that a CDNA matrix unit does in one pass of four cycles, by the type of the factors. */
+function productsPerPass(factors: string, isLongBf16: boolean, target: Target): number {
+  const doubling = target.hasDoubleRateMfma ? 2 : 1;
+  if (factors === "F64") return 128 * doubling;
+  if (factors === "F32") return 128;
+  if (factors === "XF32") return 512;
+  if (factors === "BF16" && !isLongBf16) return 256;
+  return factors.endsWith("8") ? 512 * doubling * doubling : 512 * doubling;
+}
+
+/** The passes that an MFMA or SMFMAC instruction takes: 2, 4, 8 or 16. */
+export function mfmaPasses({ row, name }: InstructionInfo, target: Target): number {
+  const { size, depth, blocks, left, isSparse } = (row as MatrixRow).shape;
+  const passes = (size * size * depth * blocks) / productsPerPass(left, isSparse || name.includes("_1K"), target);
+  return Math.max(2, isSparse ? passes / 2 : passes);
+}
