@@ -2,10 +2,15 @@
 
 import type { MachineFunction } from "./mir/function.ts";
 import type { CodeOptions } from "./mir/module.ts";
+import { lowerSwitches } from "./passes/expand/switch.ts";
+import { fitBranches } from "./passes/finalize/branch-range.ts";
 import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
 import { legalizeMemoryModel } from "./passes/finalize/memory-model.ts";
 import { insertWaits } from "./passes/finalize/waits.ts";
+import { layOut } from "./passes/layout/layout.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
+import { lowerMasks } from "./passes/masks/masks.ts";
+import { structurize } from "./passes/structurize/structurize.ts";
 
 export interface Pass {
   /** What `-run-pass`, `-stop-after` and `-time-passes` call it. Where LLVM has the same pass, this is its name. */
@@ -19,21 +24,27 @@ export const optimizing = (options: CodeOptions): boolean => options.optLevel > 
 
 export const pipeline: readonly Pass[] = [
   // expand
+  { name: "lower-switch", run: lowerSwitches },
   // combine
-  // structurize
   // legalize
   { name: "legalizer", run: legalize },
+  // structurize
+  { name: "structurize", run: structurize },
   // banks
   // select
   // optimize
   // masks
+  { name: "masks", run: lowerMasks },
   // coalesce
   // schedule
   // modes
   // allocate
   // layout
+  { name: "layout", run: layOut },
   // finalize
   { name: "si-memory-legalizer", run: legalizeMemoryModel },
   { name: "si-insert-waitcnts", run: insertWaits },
   { name: "si-insert-hard-clauses", run: insertHardClauses, when: optimizing },
+  // Last, since it measures the code.
+  { name: "branch-relaxation", run: fitBranches },
 ];

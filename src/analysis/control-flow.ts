@@ -11,6 +11,7 @@ export class ControlFlow {
   readonly order: Block[] = [];
   /** By block: its node. */
   readonly position: Int32Array;
+  /** Of two successors the later comes first, so that reverse postorder follows the layout where it can. */
   readonly graph: Graph;
   readonly version: number;
   private dominatorTree: DominatorTree | undefined = undefined;
@@ -23,7 +24,11 @@ export class ControlFlow {
     const edges: number[] = [];
     for (let node = 0; node < order.length; node++) {
       const successors = fn.successors(order[node]);
-      for (let index = 0; index < successors.length; index++) edges.push(node, position[successors[index]]);
+      if (successors.length === 2 && position[successors[0]] < position[successors[1]]) {
+        edges.push(node, position[successors[1]], node, position[successors[0]]);
+      } else {
+        for (let index = 0; index < successors.length; index++) edges.push(node, position[successors[index]]);
+      }
     }
     this.position = position;
     this.graph = graphFromEdges(order.length, edges);

@@ -57,7 +57,7 @@ export class LoopForest {
     return this.loopOf[node] === node;
   }
 
-  /** The outermost loop that holds `from` but not `to`. `from` is a predecessor or a dominator of `to`. */
+  /** The outermost loop that holds `from` but not `to`. `from` is a predecessor or the immediate dominator of `to`. */
   leftBetween(from: number, to: number): number {
     const { loopOf, outer, depth } = this;
     const entersLoop = loopOf[to] === to;

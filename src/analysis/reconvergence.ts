@@ -17,6 +17,8 @@ export class Reconvergence {
   readonly joins: number[] = [];
   /** By node: whether it is one of `joins`. */
   readonly isJoin: Uint8Array;
+  /** By node: whether its branch is divergent. */
+  readonly isDivergent: Uint8Array;
   /**
    * A tree of maxima, with leaf `nodeCount + node` for a node. Lanes that wait before the node that a leaf
    * names, while the wave is at the leaf's own node, change the state of one of its edges.
@@ -38,13 +40,15 @@ export class Reconvergence {
     for (let at = nodeCount - 1; at > 0; at--) reach[at] = Math.max(reach[2 * at], reach[2 * at + 1]);
     this.reach = reach;
     this.isJoin = new Uint8Array(nodeCount);
+    this.isDivergent = new Uint8Array(nodeCount);
   }
 
   /** Records that the node's two-way branch is divergent, with all that follows from it. */
   diverge(node: number): void {
     const { stretches } = this;
     const { nodeCount, successors } = this.flow.graph;
-    this.holdUp(node, Math.max(node, Math.min(successors.at(node, 0), successors.at(node, 1))));
+    this.isDivergent[node] = 1;
+    this.holdUp(node, Math.max(node, successors.at(node, 1)));
     while (stretches.length > 0) {
       const stop = stretches.pop() as number;
       let high = nodeCount + (stretches.pop() as number);

@@ -25,7 +25,7 @@ export const DIVERGENT_BRANCH = opcode("SI_NON_UNIFORM_BRCOND_PSEUDO");
 
 /** By virtual register: 1 if it is divergent. */
 export function analyzeUniformity(fn: MachineFunction): Uint8Array {
-  return new Divergence(fn).run();
+  return new Divergence(fn).divergent;
 }
 
 /** The block in which an operand is read. A phi reads at the end of a predecessor. */
@@ -69,10 +69,13 @@ function isPerLane(fn: MachineFunction, inst: Inst): boolean {
 
 const isLaneMask = (fn: MachineFunction, reg: Reg): boolean => isVirtual(reg) && fn.type(reg) === s1;
 
-class Divergence {
-  private readonly divergent: Uint8Array;
+export class Divergence {
+  readonly divergent: Uint8Array;
+  /** The registers that are used after a loop which lanes leave at different times. May hold repeats. */
+  readonly escapes: Reg[] = [];
+  /** Absent if no branch is divergent. */
+  reconvergence: Reconvergence | undefined = undefined;
   private readonly worklist: Reg[] = [];
-  private reconvergence: Reconvergence | undefined = undefined;
   private joinsSeen = 0;
   /** Loops that lanes leave at different times, and whose values are yet to be marked. */
   private readonly raggedLoops: number[] = [];
@@ -80,9 +83,10 @@ class Divergence {
 
   constructor(private readonly fn: MachineFunction) {
     this.divergent = new Uint8Array(fn.regLimit);
+    this.run();
   }
 
-  run(): Uint8Array {
+  private run(): void {
     const { fn, worklist, raggedLoops } = this;
     for (let reg = 1 as Reg; reg < fn.regLimit; reg++) {
       if (fn.bank(reg) > Bank.Sgpr || classFiles(fn.regClass(reg)) > File.Scalar) this.mark(reg);
@@ -100,7 +104,6 @@ class Divergence {
       // Inner loops first, which the outer ones then skip.
       for (const loop of raggedLoops.splice(0).sort((a, b) => b - a)) this.markEscapes(loop);
     }
-    return this.divergent;
   }
 
   private mark(reg: Reg): void {
@@ -136,7 +139,7 @@ class Divergence {
   }
 
   private markEscapes(loop: number): void {
-    const { fn, markedLoops } = this;
+    const { fn, markedLoops, escapes } = this;
     const { order, position, loops } = controlFlow(fn);
     const end = loops.end[loop];
     for (let node = loop; node <= end; node++) {
@@ -147,9 +150,11 @@ class Divergence {
       for (let inst = fn.first(order[node]); inst !== NO_INST; inst = fn.next(inst)) {
         for (let index = fn.defCount(inst) - 1; index >= 0; index--) {
           const reg = fn.reg(inst, index);
-          if (!isVirtual(reg) || this.divergent[reg] || isConstant(fn, inst)) continue;
+          if (!isVirtual(reg)) continue;
           for (let use = fn.firstUse(reg); use !== NO_USE; use = fn.nextUse(use)) {
-            if (position[blockOfUse(fn, use)] > end) this.spreadTo(fn.user(use));
+            if (position[blockOfUse(fn, use)] <= end) continue;
+            if (escapes.at(-1) !== reg) escapes.push(reg);
+            if (!isConstant(fn, inst)) this.spreadTo(fn.user(use));
           }
         }
       }

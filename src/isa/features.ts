@@ -147,6 +147,10 @@ export const baseline = {
   hasClauseKinds: false,
   /** An image instruction with separate addresses must not be in a clause. */
   hasNsaClauseBug: false,
+  /** A branch by exactly 0x3f words is unreliable. */
+  hasBranchOffset3fBug: false,
+  /** An LDS and a vector memory instruction with a branch between them need `s_waitcnt_vscnt` too. */
+  hasLdsBranchVmemHazard: false,
   /** Which caches lie between waves, and how they are controlled. */
   caches: "gcn" as "gcn" | "cdna2" | "cdna3" | "rdna1" | "rdna3" | "rdna4",
   /** The first-level cache can drop just the lines that are marked volatile. */

@@ -102,6 +102,8 @@ const rdna1 = family(gfx9, {
   instructionSet: "gfx10",
   caches: "rdna1",
   hasNsaClauseBug: true,
+  hasBranchOffset3fBug: true,
+  hasLdsBranchVmemHazard: true,
   hasOrderedFlatCounts: true,
   hasBackOffBarrier: true,
   halfWritesUpdateVccz: true,
@@ -129,6 +131,8 @@ const rdna1 = family(gfx9, {
 const rdna2 = family(rdna1, {
   instructionSet: "gfx103",
   hasNsaClauseBug: false,
+  hasBranchOffset3fBug: false,
+  hasLdsBranchVmemHazard: false,
   hasDotProducts: true,
   vgprGranule: 8,
   maxWavesPerSimd: 16,

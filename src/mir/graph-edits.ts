@@ -1,7 +1,10 @@
 /** Changes to the control-flow graph that keep edges, branches and phis in step. */
 import { Trait } from "../isa/instruction-info.ts";
-import type { MachineFunction } from "./function.ts";
-import { type Block, type Inst, Kind, NO_INST } from "./operands.ts";
+import { Op } from "../isa/opcodes.ts";
+import type { Reg } from "../isa/registers.ts";
+import { NO_POSITION } from "../support/diagnostics.ts";
+import { type MachineFunction, Property } from "./function.ts";
+import { type Block, type Inst, Kind, NO_BLOCK, NO_INST, RegFlag } from "./operands.ts";
 
 /** Whether control can run off the block's end into the next one. */
 export function fallsThrough(fn: MachineFunction, block: Block): boolean {
@@ -60,4 +63,52 @@ export function splitBlock(fn: MachineFunction, block: Block, first: Inst): Bloc
     renamePhiSource(fn, successor, block, rest);
   }
   return rest;
+}
+
+/** A phi with no sources yet, first in `block`, for a new register like `model`. */
+export function newPhi(fn: MachineFunction, block: Block, model: Reg): Inst {
+  const phi = fn.create(fn.is(Property.Selected) ? Op.PHI : Op.G_PHI, NO_POSITION);
+  fn.addReg(phi, fn.cloneReg(model), RegFlag.Def);
+  fn.insert(phi, block, fn.first(block));
+  return phi;
+}
+
+export function addPhiSource(fn: MachineFunction, phi: Inst, value: Reg, from: Block, flags = RegFlag.None): void {
+  fn.addReg(phi, value, flags);
+  fn.addImm(phi, from, 0, Kind.Block);
+}
+
+/** Ends `block` with a generic branch to `target`. Phis are the caller's. */
+export function jump(fn: MachineFunction, block: Block, target: Block): void {
+  const branch = fn.create(Op.G_BR, NO_POSITION);
+  fn.addImm(branch, target, 0, Kind.Block);
+  fn.insert(branch, block, NO_INST);
+  fn.addEdge(block, target);
+}
+
+/** Ends `block` with a generic two-way branch. Phis are the caller's. */
+export function branchOn(fn: MachineFunction, block: Block, condition: Reg, ifTrue: Block, ifFalse: Block): void {
+  const branch = fn.create(Op.G_BRCOND, NO_POSITION);
+  fn.addReg(branch, condition);
+  fn.addImm(branch, ifTrue, 0, Kind.Block);
+  fn.insert(branch, block, NO_INST);
+  fn.addEdge(block, ifTrue);
+  jump(fn, block, ifFalse);
+}
+
+/** Removes the blocks that the entry does not reach. */
+export function removeUnreachableBlocks(fn: MachineFunction): void {
+  const isReached = new Uint8Array(fn.blocks.length);
+  isReached[fn.entry] = 1;
+  for (const stack = [fn.entry]; stack.length > 0; ) {
+    for (const successor of fn.successors(stack.pop() as Block)) {
+      if (!isReached[successor]) stack.push(successor);
+      isReached[successor] = 1;
+    }
+  }
+  for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) {
+    if (isReached[block]) continue;
+    for (const successor of fn.successors(block)) removePhiSource(fn, successor, block);
+    fn.removeBlock(block);
+  }
 }

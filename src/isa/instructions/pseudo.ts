@@ -9,6 +9,7 @@ const ORDERING = Trait.SideEffects | Trait.Convergent | Trait.Meta;
 
 const number = (): OperandInfo => field(Role.Other);
 const scalarResult = (dwords: number): OperandInfo => operand(Role.Sdst, scalarClass(dwords));
+const laneMask = (role: Role): OperandInfo => operand(role, scalarClass(2), { isLaneMask: true });
 const scalarSource = (role: Role, dwords: number): OperandInfo =>
   source(role, scalarClass(dwords), dwords === 1 ? ValueType.I32 : ValueType.I64, Immediates.Literal);
 
@@ -41,6 +42,11 @@ export const pseudo: Family = {
       inputs: [source(Role.Src0, sourceClass(2), ValueType.I64, Immediates.Literal)],
       implicitUses: [EXEC],
     }));
+
+    const JUMP = Trait.Terminator | Trait.Branch;
+    row("SI_NON_UNIFORM_BRCOND_PSEUDO", JUMP, () => ({ inputs: [laneMask(Role.Src0), field(Role.Target)] }));
+    row("SI_LANE_EDGE", JUMP | Trait.Meta, () => ({ inputs: [field(Role.Target)] }));
+    row("SI_WATERFALL_LOOP", JUMP, () => ({ inputs: [field(Role.Target)], implicitUses: [EXEC] }));
 
     // Writes to EXEC that count as terminators, so that nothing is placed after them.
     for (const dwords of [1, 2]) {
