@@ -1,6 +1,12 @@
 export { type AssembleOptions, type AssembleResult, assemble } from "./assemble.ts";
 export { type CompileOptions, type CompileResult, compile, type OutputKind } from "./compile.ts";
 export { type DisassembleOptions, disassemble } from "./disassemble.ts";
+export type { BufferArgument, Launch, LaunchArgument } from "./emulator/launch.ts";
+export type { RunOptions, Statistics } from "./emulator/machine.ts";
+export { type ArgumentResult, type Difference, type RunResult, run } from "./emulator/run.ts";
+export { type EffectOptions, recordEffects } from "./emulator/stand-in/effects.ts";
+export type { Effects } from "./emulator/stand-in/recorder.ts";
+export type { ElementType } from "./emulator/values.ts";
 export { passNames } from "./pass-choice.ts";
 export { InternalError, type PassTime } from "./pass-runner.ts";
 export type { FunctionStats } from "./passes/emit/program.ts";

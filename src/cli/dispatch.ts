@@ -10,6 +10,7 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   llc: "Compile LLVM IR or MIR to assembly, MIR or a code object",
   mc: "Assemble, or disassemble bytes written as text",
   objdump: "Show an object's kernels, their resources and their code",
+  run: "Run a kernel in the emulator",
 };
 
 export type LoadCommand = (name: string) => Command;

@@ -132,6 +132,7 @@ export const baseline = {
   hasScalarSubwordLoads: false,
   hasScalarStores: false,
   hasUnalignedAccess: false,
+  hasUnalignedLdsAndScratch: false,
   /** Loads and stores of a register's upper half. */
   hasD16LoadStore: false,
   maxBufferOffset: 4095,

@@ -58,6 +58,7 @@ const gfx9 = family(gfx8, {
   flatOffsetBits: 13,
   hasGlobalInstructions: true,
   hasApertureRegisters: true,
+  hasUnalignedLdsAndScratch: true,
   hasD16LoadStore: true,
   hasUnpackedD16: false,
   hasA16: true,

@@ -1,0 +1,147 @@
+/** `wavesmith run`: runs a kernel in the emulator. */
+import { compile } from "../../compile.ts";
+import type { Launch } from "../../emulator/launch.ts";
+import { DEFAULT_MAX_STEPS, type Statistics } from "../../emulator/machine.ts";
+import { type ArgumentResult, type Difference, run } from "../../emulator/run.ts";
+import { ELEMENT_TYPES, type Element, type ElementType } from "../../emulator/values.ts";
+import { isElf } from "../../object/elf-reader.ts";
+import { fail, NO_POSITION, Source, withSource } from "../../support/diagnostics.ts";
+import { roundTo } from "../../support/floats.ts";
+import { defineCommand, PROCESSOR_OPTIONS, processorOptions } from "../command.ts";
+import { reportDiagnostics } from "../errors.ts";
+import { CommandError, displayName, readFile, writeFile } from "../files.ts";
+import type { Host } from "../host.ts";
+import type { Arguments } from "../options.ts";
+
+const OPTIONS = {
+  launch: { value: "FILE", help: "The launch file: kernel, grid, block and arguments" },
+  json: { help: "Print the arguments afterwards as JSON, buffers in base64" },
+  trace: { help: "Show each instruction and what it wrote, on standard error" },
+  stats: { help: "Count instructions and memory traffic, on standard error" },
+  seed: { value: "N", help: "Changes the junk in unwritten storage and the order of waves" },
+  "max-steps": { value: "N", help: `The most instructions that a workgroup may run; ${DEFAULT_MAX_STEPS} by default` },
+  ...PROCESSOR_OPTIONS,
+};
+
+type RunArguments = Arguments<keyof typeof OPTIONS>;
+
+const SHOWN_VALUES = 64;
+const SHOWN_DIFFERENCES = 10;
+
+export const command = defineCommand({
+  usage:
+    "Usage: wavesmith run [options] FILE --launch FILE\n\nRuns a kernel of a code object in the emulator. LLVM IR is compiled first.",
+  options: OPTIONS,
+  run(args, host) {
+    const launchFile = args.text("launch");
+    if (launchFile === undefined) throw new CommandError("'--launch' is needed, to say what to run");
+    const launch = readLaunch(launchFile, host);
+    const result = run(readObject(args, launch, host), launch, {
+      fileName: displayName(args.file()),
+      launchName: displayName(launchFile),
+      seed: wholeNumber(args, "seed"),
+      maxSteps: wholeNumber(args, "max-steps"),
+      trace: args.isOn("trace") ? (line) => host.report(`${line}\n`) : undefined,
+    });
+    writeFile("-", (args.isOn("json") ? asJson : asText)(launch, result.args), host);
+    if (args.isOn("stats")) host.report(statisticsText(result.statistics));
+    const messages = differenceMessages(result.differences, result.args);
+    return reportDiagnostics(
+      messages.map((message) => ({ file: displayName(launchFile), line: 0, column: 0, message })),
+      host,
+    );
+  },
+});
+
+function wholeNumber(args: RunArguments, name: "seed" | "max-steps"): number | undefined {
+  const text = args.text(name);
+  if (text !== undefined && !/^\d+$/.test(text))
+    throw new CommandError(`'--${name}' must be a whole number, not '${text}'`);
+  return args.number(name);
+}
+
+/** `run` checks the fields. */
+function readLaunch(file: string, host: Host): Launch {
+  const text = new TextDecoder().decode(readFile(file, host)).replaceAll("\u00a0", " ");
+  return withSource(new Source(displayName(file), text), () => {
+    try {
+      return JSON.parse(text);
+    } catch (error) {
+      const [, cause, position] = /^(.*?)(?: in JSON at position (\d+).*|, .*)?$/s.exec((error as Error).message) ?? [];
+      return fail(
+        position ? Buffer.byteLength(text.slice(0, Number(position))) : NO_POSITION,
+        `invalid JSON: ${cause}`,
+      );
+    }
+  });
+}
+
+function readObject(args: RunArguments, launch: Launch | null, host: Host): Uint8Array {
+  const bytes = readFile(args.file(), host);
+  if (isElf(bytes)) return bytes;
+  const { cpu = launch?.cpu, features } = processorOptions(args, host);
+  if (typeof cpu !== "string") throw new CommandError("to compile LLVM IR, give -mcpu or the launch field 'cpu'");
+  return compile(bytes, {
+    triple: "amdgcn-amd-amdhsa",
+    cpu,
+    features,
+    output: "obj",
+    fileName: displayName(args.file()),
+  }).code;
+}
+
+const isBuffer = (launch: Launch, index: number): boolean => {
+  const argument = launch.args?.[index];
+  return argument !== undefined && "buffer" in argument && argument.buffer !== null;
+};
+
+function asJson(launch: Launch, results: readonly ArgumentResult[]): string {
+  const args = results.map(({ type, bytes }, i) =>
+    isBuffer(launch, i) ? { buffer: Buffer.from(bytes).toString("base64"), type } : launch.args?.[i],
+  );
+  return `${JSON.stringify({ args })}\n`;
+}
+
+/** A float gets the fewest digits that read back as the same value of its type. */
+function show(type: ElementType, value: Element): string {
+  const { format } = ELEMENT_TYPES[type];
+  if (!format || typeof value === "bigint") return String(value);
+  if (Object.is(value, -0)) return "-0";
+  for (let digits = 1; digits < 17 && !Number.isSafeInteger(value); digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (roundTo(format, short) === value) return String(short);
+  }
+  return String(value);
+}
+
+function asText(launch: Launch, results: readonly ArgumentResult[]): string {
+  const lines = results.map(({ type, values }, i) => {
+    if (!isBuffer(launch, i)) return "";
+    const shown = values.slice(0, SHOWN_VALUES).map((value) => ` ${show(type, value)}`);
+    const rest = values.length > SHOWN_VALUES ? ` ... (${values.length - SHOWN_VALUES} more; --json gives all)` : "";
+    return `args[${i}] ${type}[${values.length}]:${shown.join("")}${rest}\n`;
+  });
+  return lines.join("");
+}
+
+function differenceMessages(differences: readonly Difference[], results: readonly ArgumentResult[]): string[] {
+  const messages = differences.slice(0, SHOWN_DIFFERENCES).map(({ argument, index, actual, expected }) => {
+    const { type } = results[argument];
+    return `args[${argument}][${index}] is ${show(type, actual)}, but ${show(type, expected)} is expected`;
+  });
+  const rest = differences.length - messages.length;
+  return rest > 0 ? [...messages, `${rest} more elements differ`] : messages;
+}
+
+function statisticsText({ waves, instructions, laneOperations, bytesRead, bytesWritten }: Statistics): string {
+  const parts = (counts: Record<string, number>): string =>
+    Object.entries(counts)
+      .map(([name, count]) => `${count} ${name}`)
+      .join(", ");
+  return `Waves:            ${waves}
+Instructions:     ${parts(instructions)}
+Lane operations:  ${laneOperations}
+Bytes read:       ${parts(bytesRead)}
+Bytes written:    ${parts(bytesWritten)}
+`;
+}
