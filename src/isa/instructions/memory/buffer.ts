@@ -42,7 +42,7 @@ function flavorsOf(prefix: Prefix, { access: does }: VectorOperation): Flavor[] 
   if (does.kind === AccessKind.Atomic) return [plain, { ...plain, suffix: "_RTN", access: { returns: true } }];
   if (does.usesLds) return [plain];
   const layouts = [plain, ...when(!!does.isD16 && !does.half, { ...plain, infix: "_gfx80", isUnpacked: true })];
-  if (prefix === "TBUFFER") return layouts;
+  if (prefix === "TBUFFER" || does.kind === AccessKind.Store) return layouts;
   const toLds = canTargetLds(does) && !does.isD16 && (does.components ?? 0) <= 1;
   return [
     ...layouts,
