@@ -177,6 +177,9 @@ export const baseline = {
   hasD16Images: false,
   /** D16 data takes a register for each component. */
   hasUnpackedD16: false,
+  /** A packed D16 image store or gather touches as many registers as an unpacked one would. */
+  hasImageStoreD16Bug: false,
+  hasImageGatherD16Bug: false,
   hasA16: false,
   hasG16: false,
   /** Most separate address registers of an image instruction; 0 without the NSA encoding. */

@@ -24,6 +24,8 @@ const TRAITS: readonly (readonly [RegExp, Trait])[] = [
   [/^G_INTRINSIC_CONVERGENT$/, Trait.Convergent],
   [/^G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS$/, Trait.Convergent | EFFECTS],
   [/^G_MEM/, Trait.MayLoad | Trait.MayStore],
+  [/_NORET$/, Trait.MayLoad | Trait.MayStore],
+  [/BVH/, Trait.MayLoad],
   [/ATOMIC/, ATOMIC],
   [/STORE/, Trait.MayStore],
   [/LOAD/, Trait.MayLoad],

@@ -1,124 +1,212 @@
 /**
- * Image loads. The address is packed into registers as the encoding takes them, and the result takes the shape
- * that the hardware writes: only the lanes that the mask names, a whole register for each, then any status.
+ * Image operations. The address is packed into registers as the encoding takes them, and the data takes the shape
+ * that the hardware reads or writes: only the components that the mask names, then any status.
  *
- *     data = G_AMDGPU_INTRIN_IMAGE_LOAD intrinsic, dmask, address..., descriptor, status, policy, sizes
- *
- * The address keeps one operand for each of the call's coordinates. Those that packing frees are `$noreg`.
+ * The generic opcode keeps one operand for each of the call's arguments, and gains an `ImageSizes`. The places that
+ * packing frees are `$noreg`.
  */
-import { componentCount } from "../../isa/memory/images.ts";
+import { takesComparand } from "../../isa/memory/access.ts";
+import { componentCount, ImageKind, Level } from "../../isa/memory/images.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
-import type { Inst } from "../../mir/operands.ts";
-import { immediateOperand, operandRegs } from "../../mir/queries.ts";
+import type { MachineFunction } from "../../mir/function.ts";
+import { type Inst, Kind, NO_USE } from "../../mir/operands.ts";
+import { constantOf, floatConstantOf, immediateOperand, intrinsicName, operandRegs } from "../../mir/queries.ts";
 import {
-  dwordCount,
+  bitsOf,
   elementBits,
   elementOf,
   isVector,
   laneCount,
+  NO_TYPE,
   s16,
   s32,
   type Type,
-  v2s16,
   vector,
 } from "../../mir/types.ts";
-import type { ImageIntrinsic } from "../image-intrinsics.ts";
-import { type Rewriter, replaceResults } from "../rewrite.ts";
+import { type ImageIntrinsic, ImageStatus } from "../image-intrinsics.ts";
+import { erase, type Rewriter, replaceResults } from "../rewrite.ts";
+import { checkComponents, fromComponents, loadedRegisters, loadedType, padded, toComponents } from "./components.ts";
+import { addressSizes, addressWords, groupAddress, packHalves } from "./image-address.ts";
 
-/** The bits of the status operand. Either makes the load write one more register. */
-export enum ImageStatus {
-  Tfe = 1,
-  Lwe = 2,
+/** A call on its way to a generic opcode. */
+interface ImageCall {
+  readonly inst: Inst;
+  readonly image: ImageIntrinsic;
+  /** The index of the first argument. */
+  readonly first: number;
+  /** The arguments that are registers; `NO_REG` for an immediate. */
+  readonly args: Reg[];
 }
 
-/** The bits of the last operand. */
-export enum ImageSizes {
-  A16 = 1,
-}
-
-/** Separate address registers pay for their longer encoding from this many. */
-const NSA_THRESHOLD = 3;
-
-export function legalizeImageLoad(b: Rewriter, inst: Inst, { operation }: ImageIntrinsic): Reg {
+/** Builds the instruction, with a result of `type` unless that is `NO_TYPE`. */
+function build(b: Rewriter, { inst, image, first, args }: ImageCall, opcode: Op, type: Type, dmask: number): Reg {
   const { fn } = b;
-  const { target } = fn;
-  const defCount = fn.defCount(inst);
-  const descriptor = fn.operandCount(inst) - 3;
-  const type = b.typeAt(inst, 0);
-  const status = immediateOperand(fn, inst, descriptor + 1);
-  const hasStatus = defCount === 2;
-  const isD16 = elementBits(type) === 16;
-  const isA16 = b.typeAt(inst, defCount + 2) === s16;
-  if (!target.hasImages) b.fail(`${target.name} has no image instructions`);
-  if (isA16 && !target.hasA16) b.fail(`${target.name} has no 16-bit image addresses`);
-  if (isD16 ? !target.hasD16Images : elementBits(type) !== 32)
-    b.fail(`${target.name} cannot load image data of this type`);
-  if (status & ~(ImageStatus.Tfe | ImageStatus.Lwe))
-    b.fail("only TFE and LWE may be set in an image load's status argument");
-  if (hasStatus !== (status !== 0)) b.fail("an image load returns a status exactly when TFE or LWE is set");
-
-  // The hardware cannot read no lanes, so a load that wants only the status reads the first.
-  const dmask = immediateOperand(fn, inst, defCount + 1) & 15 || Number(hasStatus);
-  if (dmask === 0) return b.undef(type);
-  const lanes = componentCount(operation, dmask);
-  if (lanes > laneCount(type)) b.fail(`the mask names ${lanes} components, but the result has ${laneCount(type)}`);
-
-  const coordinates = operandRegs(fn, inst, defCount + 2, descriptor);
-  const address = groupAddress(b, isA16 ? packHalves(b, coordinates) : coordinates);
-  const loaded = loadedType(b, type, lanes, hasStatus);
-  b.define(isD16 ? Op.G_AMDGPU_INTRIN_IMAGE_LOAD_D16 : Op.G_AMDGPU_INTRIN_IMAGE_LOAD, loaded);
-  b.from(inst, defCount).imm(dmask);
-  for (let index = 0; index < coordinates.length; index++) b.use(address[index] ?? NO_REG);
-  b.from(inst, descriptor)
-    .imm(status)
-    .imm(immediateOperand(fn, inst, descriptor + 2));
-  const data = b
-    .imm(isA16 ? ImageSizes.A16 : 0)
-    .memory(fn.memory(inst))
-    .value();
-  if (loaded === type && !hasStatus) return data;
-
-  const registers = b.split(data, elementOf(loaded) === s16 ? v2s16 : s32);
-  const statusResult = hasStatus ? [registers.pop() as Reg] : [];
-  return replaceResults(fn, inst, [assembleResult(b, type, registers), ...statusResult]);
-}
-
-function packHalves(b: Rewriter, halves: readonly Reg[]): Reg[] {
-  return Array.from({ length: (halves.length + 1) >> 1 }, (_, pair) =>
-    b.merge(v2s16, [halves[2 * pair], halves[2 * pair + 1] ?? b.undef(s16)]),
-  );
-}
-
-/** Leaves the address's registers separate where the encoding allows that and gains by it, and joins the rest. */
-function groupAddress(b: Rewriter, words: readonly Reg[]): Reg[] {
-  const { maxNsaAddresses, hasPartialNsa, needsSeparateImageAddresses } = b.fn.target;
-  const isSeparate = needsSeparateImageAddresses || words.length >= NSA_THRESHOLD;
-  if (isSeparate && words.length <= maxNsaAddresses) return [...words];
-  const separate = isSeparate && hasPartialNsa ? maxNsaAddresses - 1 : 0;
-  const word = b.fn.type(words[0]);
-  const tuple = vector((words.length - separate) * laneCount(word), elementOf(word));
-  return [...words.slice(0, separate), b.merge(tuple, words.slice(separate))];
-}
-
-function loadedType(b: Rewriter, type: Type, lanes: number, hasStatus: boolean): Type {
-  if (!isVector(type) && !hasStatus) return type;
-  const isPacked = elementBits(type) === 16 && !b.fn.target.hasUnpackedD16;
-  const registers = isPacked ? (lanes + 1) >> 1 : lanes;
-  return isPacked && !hasStatus ? vector(2 * registers, s16) : vector(registers + Number(hasStatus), s32);
-}
-
-/** The call's result from the registers that were loaded. Lanes beyond those are undefined. */
-function assembleResult(b: Rewriter, type: Type, registers: readonly Reg[]): Reg {
-  const padded = (pieces: readonly Reg[], count: number): Reg[] =>
-    pieces.length >= count
-      ? pieces.slice(0, count)
-      : [...pieces, ...new Array(count - pieces.length).fill(b.undef(b.fn.type(pieces[0])))];
-  if (elementBits(type) === 32 || b.fn.target.hasUnpackedD16 || !isVector(type)) {
-    const lanes = registers.map((register) => b.resize(register, elementOf(type)));
-    return b.merge(type, padded(lanes, laneCount(type)));
+  const sizes = addressSizes(b, image, args);
+  const address = groupAddress(b, image.operation, addressWords(b, image, args, sizes));
+  const data =
+    image.operation.kind === ImageKind.Store ? storedData(b, args[0], componentCount(image.operation, dmask)) : args[0];
+  if (type === NO_TYPE) b.begin(opcode);
+  else b.define(opcode, type);
+  b.from(inst, first - 1);
+  for (let index = 0; index < args.length; index++) {
+    if (index === image.dmask) b.imm(dmask);
+    else if (index < image.address) b.use(index === 0 ? data : NO_REG);
+    else if (index < image.descriptor) b.use(address[index - image.address] ?? NO_REG);
+    else if (index < image.descriptor + (image.operation.hasSampler ? 2 : 1)) b.use(args[index]);
+    else b.imm(immediateOperand(fn, inst, first + index));
   }
-  const pairs = registers.map((register) => b.cast(register, v2s16));
-  if (laneCount(type) % 2 === 0) return b.merge(type, padded(pairs, dwordCount(type)));
-  return b.merge(type, padded(b.lanes(b.merge(vector(2 * pairs.length, s16), pairs)), laneCount(type)));
+  const built = b.imm(sizes).memory(fn.memory(inst)).end();
+  return type === NO_TYPE ? NO_REG : fn.reg(built, 0);
+}
+
+function storedData(b: Rewriter, value: Reg, components: number): Reg {
+  const { target, options } = b.fn;
+  const type = b.fn.type(value);
+  const count = options.globalIsel ? laneCount(type) : Math.max(1, components);
+  const data =
+    count === laneCount(type) ? value : b.merge(vector(count, elementOf(type)), padded(b, b.lanes(value), count));
+  if (!target.hasImageStoreD16Bug || elementBits(type) !== 16 || count === 1) return toComponents(b, data);
+  const isOdd = count % 2 === 1;
+  const pieces = isOdd ? padded(b, b.lanes(data), 2 * count) : padded(b, b.words(data), count);
+  return b.merge(vector(count, s32), pieces);
+}
+
+function legalizeAtomic(b: Rewriter, call: ImageCall): Reg {
+  const { args, image, inst } = call;
+  const type = b.typeAt(inst, 0);
+  if (bitsOf(type) !== 32 && bitsOf(type) !== 64) b.fail("an image atomic works on 32 or 64 bits");
+  if (takesComparand(image.operation.atomic)) args[0] = b.merge(vector(2, type), args.slice(0, 2));
+  return build(b, call, Op.G_AMDGPU_INTRIN_IMAGE_LOAD, type, 0);
+}
+
+/** A bit for each lane of a vector that something reads. */
+function usedLanes(fn: MachineFunction, reg: Reg): number {
+  const lanes = laneCount(fn.type(reg));
+  let used = 0;
+  for (let use = fn.firstUse(reg); use !== NO_USE; use = fn.nextUse(use)) {
+    const user = fn.user(use);
+    if (fn.opcode(user) !== Op.G_UNMERGE_VALUES || fn.defCount(user) !== lanes) return (1 << lanes) - 1;
+    for (let lane = 0; lane < lanes; lane++) if (!fn.isUnused(fn.reg(user, lane))) used |= 1 << lane;
+  }
+  return used;
+}
+
+/** The bits of `dmask` that fill the lanes in `lanes`. */
+function keepLanes(dmask: number, lanes: number): number {
+  let kept = 0;
+  for (let rest = dmask, lane = 1; rest !== 0; rest &= rest - 1, lane <<= 1) if (lanes & lane) kept |= rest & -rest;
+  return kept;
+}
+
+function legalizeLoad(b: Rewriter, call: ImageCall, named: number): Reg {
+  const { fn } = b;
+  const { inst } = call;
+  const { operation } = call.image;
+  const type = b.typeAt(inst, 0);
+  const hasStatus = fn.defCount(inst) === 2;
+  const isD16 = elementBits(type) === 16;
+  const readsFour = operation.kind === ImageKind.Gather || operation.kind === ImageKind.MsaaLoad;
+  if (isD16 && !operation.hasD16) b.fail("this image operation has no 16-bit form");
+  const shrinks = !readsFour && !isD16 && !fn.options.globalIsel && fn.options.optLevel > 0;
+  const wanted = shrinks ? usedLanes(fn, fn.reg(inst, 0)) : (1 << laneCount(type)) - 1;
+  const kept = readsFour ? named : keepLanes(named, wanted);
+  if (kept === 0 && !hasStatus && !readsFour) return b.undef(type);
+  // The hardware cannot read no components, so a load that wants only the status reads one.
+  const dmask = kept || (componentCount(operation, named) === 1 ? named : 1);
+
+  const lanes = componentCount(operation, dmask);
+  const isPlain = lanes === 1 && !isVector(type) && !hasStatus;
+  const loaded = isPlain ? type : loadedType(b, type, lanes, hasStatus);
+  const data = build(b, call, isD16 ? Op.G_AMDGPU_INTRIN_IMAGE_LOAD_D16 : Op.G_AMDGPU_INTRIN_IMAGE_LOAD, loaded, dmask);
+  if (loaded === type && !hasStatus && (wanted & (wanted + 1)) === 0) return data;
+  let registers = loadedRegisters(b, data);
+  const status = hasStatus ? [registers.pop() as Reg] : [];
+  if (shrinks && kept !== 0) {
+    const read = registers;
+    registers = Array.from(
+      { length: laneCount(type) },
+      (_, lane) => (wanted & (1 << lane) && read.shift()) || b.undef(s32),
+    );
+  }
+  return replaceResults(fn, inst, [fromComponents(b, type, registers), ...status]);
+}
+
+/** The intrinsic that leaves out a level of detail or a mip level of zero, if there is one. */
+function withoutZeroLevel(b: Rewriter, name: string, { image, args }: ImageCall): string | undefined {
+  const { kind, level } = image.operation;
+  const value = args[image.descriptor - 1];
+  if (level === Level.Lod) return floatConstantOf(b.fn, value) === 0 ? name.replace(".l.", ".lz.") : undefined;
+  const isZeroMip = level === Level.Mip && kind !== ImageKind.GetResinfo && constantOf(b.fn, value) === 0;
+  return isZeroMip ? name.replace(".mip.", ".") : undefined;
+}
+
+export function legalizeImage(b: Rewriter, inst: Inst, image: ImageIntrinsic): Reg {
+  const { fn } = b;
+  const first = fn.defCount(inst) + 1;
+  const args = operandRegs(fn, inst, first).map((reg, index) => (fn.isReg(inst, first + index) ? reg : NO_REG));
+  const call = { inst, image, first, args };
+  const simpler =
+    !fn.options.globalIsel && fn.options.optLevel > 0 && withoutZeroLevel(b, intrinsicName(fn, inst), call);
+  if (simpler) {
+    b.begin(fn.opcode(inst)).memory(fn.memory(inst));
+    for (let index = 0; index < fn.operandCount(inst); index++) {
+      if (index === first - 1) b.named(Kind.Intrinsic, simpler);
+      else if (index !== first + image.descriptor - 1) b.from(inst, index);
+    }
+    b.end();
+    return erase(fn, inst);
+  }
+
+  const status = immediateOperand(fn, inst, first + image.status);
+  if (status & ~(ImageStatus.Tfe | ImageStatus.Lwe))
+    b.fail("only TFE and LWE may be set in an image's status argument");
+  if ((first === 3) !== (status !== 0)) b.fail("an image operation returns a status exactly when TFE or LWE is set");
+  const { kind } = image.operation;
+  if (kind === ImageKind.Atomic) return legalizeAtomic(b, call);
+  const dmask = immediateOperand(fn, inst, first + image.dmask) & 15;
+  if (kind === ImageKind.Sample && first === 1) {
+    build(b, call, Op.G_AMDGPU_INTRIN_IMAGE_LOAD_NORET, NO_TYPE, dmask);
+    return erase(fn, inst);
+  }
+  const type = kind === ImageKind.Store ? fn.type(args[0]) : b.typeAt(inst, 0);
+  checkComponents(b, type);
+  if (kind !== ImageKind.Store) return legalizeLoad(b, call, dmask);
+  build(
+    b,
+    call,
+    elementBits(type) === 16 ? Op.G_AMDGPU_INTRIN_IMAGE_STORE_D16 : Op.G_AMDGPU_INTRIN_IMAGE_STORE,
+    NO_TYPE,
+    dmask,
+  );
+  return erase(fn, inst);
+}
+
+/**
+ *     hit = G_AMDGPU_INTRIN_BVH_INTERSECT_RAY is64Bit, address..., descriptor, isA16
+ *
+ * With partial NSA the address is the ray's parts, and each half of the direction is paired with its inverse.
+ */
+export function legalizeRayTest(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const { hasPartialNsa, maxNsaAddresses } = fn.target;
+  const [node, extent, origin, direction, inverse, descriptor] = operandRegs(fn, inst, 2);
+  const isA16 = elementOf(fn.type(direction)) === s16;
+  if (laneCount(fn.type(direction)) !== 3 || ![32, 64].includes(bitsOf(fn.type(node)))) {
+    b.fail("a ray test takes a node of 32 or 64 bits, and directions of three components");
+  }
+  const [along, against] = [b.lanes(direction), b.lanes(inverse)];
+  const pack = (halves: Reg[]): Reg[] => packHalves(b, halves).map((pair) => b.cast(pair, s32));
+  let address: Reg[];
+  if (hasPartialNsa) {
+    const paired = (): Reg => b.merge(vector(3, s32), pack(along.flatMap((lane, index) => [lane, against[index]])));
+    address = [node, extent, origin, ...(isA16 ? [paired()] : [direction, inverse])];
+  } else {
+    const directions = [...along, ...against];
+    address = [...b.words(node), extent, ...b.lanes(origin), ...(isA16 ? pack(directions) : directions)];
+    if (address.length > maxNsaAddresses) address = [b.merge(vector(address.length, s32), address)];
+  }
+  b.define(Op.G_AMDGPU_INTRIN_BVH_INTERSECT_RAY, b.typeAt(inst, 0)).imm(Number(bitsOf(fn.type(node)) === 64));
+  for (const part of address) b.use(part);
+  return b.use(descriptor).imm(Number(isA16)).memory(fn.memory(inst)).value();
 }

@@ -9,33 +9,22 @@
  * extensions or merges. Those cancel against their neighbours'. Only the ones that survive are lowered to shifts.
  */
 import { Op } from "../../isa/opcodes.ts";
-import type { Reg } from "../../isa/registers.ts";
 import { removeDeadCode } from "../../mir/dead-code.ts";
 import { type MachineFunction, Property } from "../../mir/function.ts";
 import { type Inst, NO_INST } from "../../mir/operands.ts";
-import { intrinsicName } from "../../mir/queries.ts";
 import { ValueTable } from "../../mir/value-table.ts";
 import { shapeFolds } from "../combine/shapes.ts";
-import { imageIntrinsic } from "../image-intrinsics.ts";
 import { dispatch, type Rewrite, Rewriter, rewriteAll, UNCHANGED } from "../rewrite.ts";
 import { bitRules } from "./bits.ts";
-import { legalizeTypedBufferLoad } from "./buffer.ts";
 import { conversionRules } from "./conversions.ts";
 import { divisionRules } from "./division.ts";
 import { floatDivisionRules } from "./float-division.ts";
 import { floatRules } from "./floats.ts";
-import { legalizeImageLoad } from "./image.ts";
 import { integerRules } from "./integers.ts";
 import { memoryRules } from "./memory.ts";
+import { resourceRules } from "./resources.ts";
 import { movesBitsWithinRegister, packingRules, shapeRules, splitPhis } from "./shapes.ts";
 import { transcendentalRules } from "./transcendentals.ts";
-
-function legalizeMemoryIntrinsic(b: Rewriter, inst: Inst): Reg {
-  const name = intrinsicName(b.fn, inst);
-  if (name.endsWith(".tbuffer.load")) return legalizeTypedBufferLoad(b, inst, name);
-  const image = imageIntrinsic(name);
-  return image ? legalizeImageLoad(b, inst, image) : UNCHANGED;
-}
 
 const RULES = [
   shapeFolds,
@@ -48,7 +37,7 @@ const RULES = [
   floatDivisionRules,
   transcendentalRules,
   memoryRules,
-  { [Op.G_INTRINSIC_W_SIDE_EFFECTS]: legalizeMemoryIntrinsic },
+  resourceRules,
 ];
 const legalizeOperation = dispatch(...RULES);
 const legalizeAndPack = dispatch(...RULES, packingRules);

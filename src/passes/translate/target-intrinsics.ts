@@ -2,14 +2,10 @@
 import type { Value } from "../../ir/body.ts";
 import { ConstantKind } from "../../ir/constants.ts";
 import { findIntrinsic } from "../../ir/intrinsics.ts";
-import { AddressSpace } from "../../ir/types.ts";
-import { componentCount } from "../../isa/memory/images.ts";
 import { Op } from "../../isa/opcodes.ts";
-import { Access, MemoryAccess, naturalAlign } from "../../mir/memory.ts";
 import { Kind } from "../../mir/operands.ts";
-import { elementOf, laneCount, type Type, vector } from "../../mir/types.ts";
-import { imageIntrinsic } from "../image-intrinsics.ts";
 import { flagsOf } from "./arithmetic.ts";
+import { resourceAccess, specificName } from "./resources.ts";
 import type { Translator } from "./translator.ts";
 import { leavesOf } from "./types.ts";
 
@@ -55,24 +51,12 @@ export function translateTargetIntrinsic(t: Translator, call: Value, name: strin
   const results = leavesOf(body.type(call), b.position).map(({ type }) => fn.newReg(t.lower(type)));
   b.begin(opcode).flags(flagsOf(t, call));
   for (const result of results) b.def(result);
-  b.named(Kind.Intrinsic, name);
+  b.named(Kind.Intrinsic, specificName(t, call, name));
   for (let index = 0; index < body.callSite(call).argumentCount; index++) {
     const constant = body.constant(body.operand(call, index));
     if (!(immediates & (1 << index))) b.use(t.operand(call, index));
     else b.imm(immediate(t, call, index), constant?.kind === ConstantKind.Integer ? constant.high : 0);
   }
-  if (results.length > 0) b.memory(resourceLoad(t, call, name, fn.type(results[0])));
-  b.end();
+  b.memory(resourceAccess(t, call, name)).end();
   t.setLeaves(call, results);
-}
-
-/** The memory operand of a load through a descriptor. An image load covers only the lanes that its mask names. */
-function resourceLoad(t: Translator, call: Value, name: string, result: Type): MemoryAccess | undefined {
-  const flags = Access.Load | Access.Dereferenceable;
-  if (name.endsWith("tbuffer.load")) return new MemoryAccess(flags, result, AddressSpace.BufferResource, 1);
-  const image = imageIntrinsic(name);
-  if (!image) return undefined;
-  const lanes = Math.min(laneCount(result), componentCount(image.operation, immediate(t, call, 0)));
-  const type = vector(lanes, elementOf(result));
-  return new MemoryAccess(flags, type, AddressSpace.BufferResource, naturalAlign(type));
 }

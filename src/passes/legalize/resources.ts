@@ -1,0 +1,72 @@
+/** Sends each intrinsic that works through a descriptor to its rule. */
+import { AddressSpace } from "../../ir/types.ts";
+import { Op } from "../../isa/opcodes.ts";
+import { NO_REG, type Reg } from "../../isa/registers.ts";
+import { Access, MemoryAccess, naturalAlign } from "../../mir/memory.ts";
+import type { Inst } from "../../mir/operands.ts";
+import { immediateOperand, intrinsicName } from "../../mir/queries.ts";
+import {
+  bitsOf,
+  dwordCount,
+  elementBits,
+  elementOf,
+  isVector,
+  laneCount,
+  s32,
+  s64,
+  scalar,
+  vector,
+} from "../../mir/types.ts";
+import { bufferIntrinsic } from "../buffer-intrinsics.ts";
+import { imageIntrinsic, RAY_INTRINSIC } from "../image-intrinsics.ts";
+import { forOpcodes, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
+import { legalizeBuffer, loadBytes, makeDescriptor } from "./buffer.ts";
+import { legalizeImage, legalizeRayTest } from "./image.ts";
+
+/**
+ *     data = G_AMDGPU_S_BUFFER_LOAD descriptor, offset, policy
+ *
+ * The result grows to a size that the scalar unit loads. The memory operand keeps the size that was asked for.
+ */
+function legalizeScalarBufferLoad(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const type = b.typeAt(inst, 0);
+  const bits = bitsOf(type);
+  const [descriptor, offset, policy] = [fn.reg(inst, 2), fn.reg(inst, 3), immediateOperand(fn, inst, 4)];
+  if (bits > 512 || (bits < 32 && bits !== 8 && bits !== 16)) b.fail(`a scalar buffer load cannot read ${bits} bits`);
+  const flags = Access.Load | Access.Dereferenceable | Access.Invariant;
+  const access = new MemoryAccess(flags, scalar((bits + 7) & ~7), AddressSpace.Flat, naturalAlign(type));
+  if (bits < 32 && !fn.target.hasScalarSubwordLoads) {
+    const scalarOffset = b.constant(s32, 0);
+    const address = { descriptor, index: NO_REG, vectorOffset: offset, scalarOffset, format: undefined, policy };
+    return loadBytes(b, type, address, access);
+  }
+  const dwords = dwordCount(type) === 3 && fn.target.hasScalarDwordx3 ? 3 : Math.max(1, naturalAlign(type) / 4);
+  const isExact =
+    bits === 32 * dwords &&
+    (!isVector(type) || elementBits(type) >= 32 || laneCount(type) <= 4) &&
+    elementBits(type) >= 16;
+  const lane = isVector(type) && elementOf(type) === s64 ? s64 : s32;
+  const loaded = isExact ? type : vector((32 * dwords) / bitsOf(lane), lane);
+  const narrow = bits === 8 ? Op.G_AMDGPU_S_BUFFER_LOAD_UBYTE : Op.G_AMDGPU_S_BUFFER_LOAD_USHORT;
+  b.define(bits < 32 ? narrow : Op.G_AMDGPU_S_BUFFER_LOAD, loaded);
+  const data = b.use(descriptor).use(offset).imm(policy).memory(access).value();
+  if (bits === 32 * dwords) return b.cast(data, type);
+  return b.fromWords(type, b.lanes(data).slice(0, Math.ceil(bits / bitsOf(lane))));
+}
+
+function legalizeResourceIntrinsic(b: Rewriter, inst: Inst): Reg {
+  const name = intrinsicName(b.fn, inst);
+  const buffer = bufferIntrinsic(name);
+  if (buffer) return legalizeBuffer(b, inst, buffer);
+  const image = imageIntrinsic(name);
+  if (image) return legalizeImage(b, inst, image);
+  if (name === "llvm.amdgcn.s.buffer.load") return legalizeScalarBufferLoad(b, inst);
+  if (name === "llvm.amdgcn.make.buffer.rsrc") return makeDescriptor(b, inst);
+  return name === RAY_INTRINSIC ? legalizeRayTest(b, inst) : UNCHANGED;
+}
+
+export const resourceRules: Rewrites = forOpcodes(
+  [Op.G_INTRINSIC, Op.G_INTRINSIC_W_SIDE_EFFECTS],
+  legalizeResourceIntrinsic,
+);
