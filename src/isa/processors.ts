@@ -61,6 +61,7 @@ const gfx9 = family(gfx8, {
   hasUnalignedLdsAndScratch: true,
   hasD16LoadStore: true,
   hasUnpackedD16: false,
+  hasImageGatherD16Bug: true,
   hasA16: true,
 });
 
@@ -125,6 +126,7 @@ const rdna1 = family(gfx9, {
   flatOffsetBits: 12,
   hasStoreCounter: true,
   maxClauseLength: 63,
+  hasImageGatherD16Bug: false,
   hasG16: true,
   maxNsaAddresses: 5,
 });

@@ -1,6 +1,6 @@
 /** The memory operands of image and buffer intrinsics. */
 import type { Value } from "../../ir/body.ts";
-import type { IntegerConstant } from "../../ir/constants.ts";
+import type { ScalarConstant } from "../../ir/constants.ts";
 import { AtomicOrdering } from "../../ir/instructions.ts";
 import { AddressSpace, TypeKind } from "../../ir/types.ts";
 import { AccessKind } from "../../isa/memory/access.ts";
@@ -16,7 +16,7 @@ const ATOMIC = Access.Load | Access.Store | Access.Volatile;
 
 /** The reader has checked that the argument is an integer. */
 const immediate = ({ body }: Translator, call: Value, index: number): number =>
-  (body.constant(body.operand(call, index)) as IntegerConstant).low;
+  (body.constant(body.operand(call, index)) as ScalarConstant).low;
 
 /** The data that a call returns, less any status, or else the data that it is given. */
 function dataType(t: Translator, call: Value): Type {

@@ -1,7 +1,7 @@
 /** A shader's links to the rest of the graphics pipeline: exports, and the interpolation of pixel inputs. */
-import { Format, type OperandInfo, Role, Trait } from "../../instruction-info.ts";
+import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../../instruction-info.ts";
 import { type Codes, offsetCodes } from "../../instruction-sets.ts";
-import { vectorClass } from "../../register-classes.ts";
+import { NO_CLASS, vectorClass } from "../../register-classes.ts";
 import { EXEC, M0, MODE } from "../../registers.ts";
 import { type Declare, type Family, field, operand, type Row } from "../family.ts";
 import { vector, when } from "./parts.ts";
@@ -30,7 +30,10 @@ function declareExports(declare: Declare): void {
 }
 
 const attribute = (): OperandInfo[] => [field(Role.Attribute), field(Role.Channel)];
-const modified = (modifiers: Role, source: Role): OperandInfo[] => [field(modifiers), vector(source, 1)];
+const modified = (modifiers: Role, source: Role): OperandInfo[] => [
+  operand(modifiers, NO_CLASS, { immediates: Immediates.Field, type: ValueType.F32 }),
+  vector(source, 1),
+];
 
 function interpolation(format: Format, codes: Codes, inputs: OperandInfo[], more?: Partial<Row>): () => Row {
   return () => ({

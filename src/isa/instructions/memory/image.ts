@@ -42,7 +42,7 @@ export const dataSize = ({ operands, slot }: InstructionInfo): number =>
   slot[Role.Vaddr] === 0 ? 0 : classDwords(operands[0].regClass);
 
 /** The dwords of data that the modifiers call for. */
-function neededData(view: OperandView, info: InstructionInfo, image: ImageOperation, target: Target): number {
+export function neededData(view: OperandView, info: InstructionInfo, image: ImageOperation, target: Target): number {
   const components = componentCount(image, fieldValue(view, info, Role.Dmask));
   // Assembly goes by TFE alone.
   const lwe = view.isAssembly ? 0 : fieldValue(view, info, Role.Lwe);

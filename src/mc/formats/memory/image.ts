@@ -1,8 +1,8 @@
 /** MIMG, and GFX12's VIMAGE and VSAMPLE. */
 import { Format, Role } from "../../../isa/instruction-info.ts";
-import { addressSize, dataSize, sizesFit } from "../../../isa/instructions/memory/image.ts";
+import { addressSize, dataSize, neededData, sizesFit } from "../../../isa/instructions/memory/image.ts";
 import { DIMENSIONS, ImageKind } from "../../../isa/memory/images.ts";
-import type { Reg } from "../../../isa/registers.ts";
+import { firstUnit, physical, type Reg } from "../../../isa/registers.ts";
 import { Char } from "../../cursor.ts";
 import type { Form, FormatDescription } from "../../form.ts";
 import { flag, hex, integer, keyword, named, type PieceMaker, value } from "../../pieces.ts";
@@ -35,6 +35,22 @@ function addressPlaces(form: Form, count: number): number[] {
   else if (extraWords > 0) form.fix(1, 2, extraWords);
   return [32, ...later];
 }
+
+/** The registers that the modifiers call for. A compiler may reserve more, which an assembler would refuse. */
+const data: PieceMaker = (index, form) => {
+  const { info, target } = form;
+  const { image } = info.row;
+  const whole = value(index, form);
+  if (!image || !form.has(D16)) return whole;
+  return {
+    print(inst, expressionText) {
+      if (inst.values[info.slot[D16]] === 0 || inst.values[info.slot[Dmask]] === 0)
+        return whole.print(inst, expressionText);
+      return registerName(physical(firstUnit(inst.register(index)), neededData(inst, info, image, target)));
+    },
+    parse: whole.parse,
+  };
+};
 
 /** Separate addresses, in brackets. */
 const addressList: PieceMaker = (first, { info }) => {
@@ -93,7 +109,7 @@ function describeOperands(form: Form): void {
     accumulatorField(form, 16);
   }
   if (dataSize(form.info) === 0) form.operands.push(keyword("off"));
-  form.operand(vdata, value);
+  form.operand(vdata, data);
   form.operand(Role.Vaddr, count > 1 ? addressList : generation >= 10 ? addressTuple : value);
   form.operand(Role.Srsrc, value);
   form.operand(Ssamp, value);

@@ -4,7 +4,7 @@ import { typedBuffer, untypedBuffer } from "./buffer.ts";
 import { shaderExport } from "./export.ts";
 import { flat, global, scratch } from "./flat.ts";
 import { image, imageWithoutSampler, imageWithSampler } from "./image.ts";
-import { directLoad, interpolation } from "./interpolation.ts";
+import { directLoad, interpolation, longInterpolation, registerInterpolation } from "./interpolation.ts";
 import { dataShare } from "./lds.ts";
 import { scalarMemory } from "./scalar.ts";
 
@@ -21,5 +21,7 @@ export const memoryFormats: { readonly [F in Format]?: FormatDescription } = {
   [Format.Vsample]: imageWithSampler,
   [Format.Export]: shaderExport,
   [Format.Vintrp]: interpolation,
+  [Format.Vintrp64]: longInterpolation,
+  [Format.Vinterp]: registerInterpolation,
   [Format.LdsDir]: directLoad,
 };
