@@ -10,6 +10,7 @@ import {
   Trait,
 } from "./instruction-info.ts";
 import type { DualRow } from "./instructions/vector-dual.ts";
+import { isFloat } from "./instructions/vector-encodings.ts";
 import type { OperandView, Report } from "./operand-view.ts";
 import { DppControl } from "./packed-fields.ts";
 import { classContains, classDwords, classFiles, type RegClass, scalarClass, withoutExec } from "./register-classes.ts";
@@ -176,12 +177,7 @@ function checkVectorAlu(view: OperandView, info: InstructionInfo, target: Target
   else if (info.format === Format.Vopd) checkBanks(view, info, target, report);
   else if (slot[Role.Sdst] >= 0 && slot[Role.Src2Modifiers] >= 0) checkDivisionScale(view, info, report);
 
-  const isIntegerClamp = slot[Role.Clamp] >= 0 && slot[Role.Src0Modifiers] < 0 && slot[Role.Omod] < 0;
-  if (
-    !target.hasIntegerClamp &&
-    (isIntegerClamp || slot[Role.Vdst] + slot[Role.Sdst] === 1) &&
-    isSet(view, slot[Role.Clamp])
-  ) {
+  if (!target.hasIntegerClamp && isSet(view, slot[Role.Clamp]) && !isFloat(info.operands[0].type)) {
     report("integer clamping is not supported on this GPU", -1);
   }
   if (info.operation === "V_ACCVGPR_WRITE_B32" && !target.hasUnifiedRegisterFile && isScalarRegister(view, 1)) {

@@ -180,7 +180,7 @@ class OperandList {
     const { result, format } = this.op;
     if (result !== ValueType.None) {
       const list = this.has(Has.IndexedResult) && this.encoding <= Encoding.Long ? this.inputs : this.results;
-      list.push(operand(Role.Vdst, this.vector(result), { isEarlyClobber: this.has(Has.EarlyClobber) }));
+      list.push(operand(Role.Vdst, this.vector(result), { type: result, isEarlyClobber: this.has(Has.EarlyClobber) }));
     }
     if (this.has(Has.MaskResult) && (this.isLong || (this.encoding === Encoding.Sdwa && format === Format.Vopc))) {
       this.results.push(operand(Role.Sdst, scalarClass(2), { isLaneMask: true }));
