@@ -20,8 +20,11 @@ const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: { only: { type: "string", default: "" }, seed: { type: "string", default: "1" } },
 });
-const only = new RegExp(options.only);
+const only = new RegExp(options.only, "i");
 const random = seededRandom(Number(options.seed) * 2654435761);
+
+/** LLVM forgets to check that the processor has a register which carries a modifier or is in a VOPD pair. */
+const LLVM_SLIPS = /^$|Invalid register|[-|(]src_(vccz|execz|lds|pops)|v_dual.*src_(vccz|execz|lds|pops)/;
 
 interface Line {
   readonly text: string;
@@ -31,14 +34,20 @@ interface Line {
 /** One result for each input, undefined where LLVM refuses it or crashes on it. */
 function llvm(flags: readonly string[], inputs: readonly string[]): (Line | undefined)[] {
   const input = inputs.join("\n");
-  const run = spawnSync("llvm-mc-19", ["-triple=amdgcn", "-show-encoding", ...flags], { input, encoding: "utf8", maxBuffer: 2 ** 30 });
+  const run = spawnSync("llvm-mc-19", ["-triple=amdgcn", "-show-encoding", ...flags], {
+    input,
+    encoding: "utf8",
+    maxBuffer: 2 ** 30,
+  });
   if (run.error) throw run.error;
   if (run.signal) {
     if (inputs.length < 64) return inputs.map(() => undefined);
     const half = inputs.length >> 1;
     return [...llvm(flags, inputs.slice(0, half)), ...llvm(flags, inputs.slice(half))];
   }
-  const refused = new Set(Array.from(run.stderr.matchAll(/^<stdin>:(\d+):\d+: error/gm), (match) => Number(match[1]) - 1));
+  const refused = new Set(
+    Array.from(run.stderr.matchAll(/^<stdin>:(\d+):\d+: error/gm), (match) => Number(match[1]) - 1),
+  );
   const lines = Array.from(run.stdout.matchAll(/^(.*?);\s*encoding: \[(.*)\]/gm), ([, text, bytes]) => ({
     text: text.trim().replace(/\s+/g, " "),
     words: wordText(new Uint32Array(Uint8Array.from(bytes.split(","), Number).buffer, 0, bytes.split(",").length >> 2)),
@@ -85,19 +94,24 @@ function compare(processor: string): number {
   const ours: Line[] = [];
   const neighbours: string[] = [];
   const swept = new Set<string>();
-  for (const form of machine.forms().filter(({ mnemonic }) => only.test(mnemonic))) {
+  for (const form of machine.forms(only)) {
     for (let round = 0; round < 3; round++) {
       const inst = machine.randomInstruction(form, random);
       if (!inst) continue;
+      // The text drops bits that mean nothing.
+      const text = machine.print(inst);
       const words = machine.encode(inst);
-      ours.push({ text: machine.print(inst), words });
+      ours.push({ text, words: attempt(() => machine.encode(machine.parse(text))) });
       neighbours.push(flipped(words), flipped(words));
       const shape = `${form.info.format} ${form.words} ${form.operands.length} ${form.info.row.suffix}`;
       for (let code = 0; code < 1024 && !swept.has(shape); code++) neighbours.push(withOpcode(form, words, code) ?? "");
       swept.add(shape);
     }
   }
-  llvm(flags, ours.map(({ text }) => text)).forEach((theirs, index) => {
+  llvm(
+    flags,
+    ours.map(({ text }) => text),
+  ).forEach((theirs, index) => {
     if (!theirs) note("LLVM refuses", ours[index], "");
     else if (theirs.text !== ours[index].text || theirs.words !== ours[index].words) {
       note("LLVM differs", ours[index], `${theirs.text} = ${theirs.words}`);
@@ -107,7 +121,9 @@ function compare(processor: string): number {
   // LLVM cannot disassemble GFX6 and GFX7. Elsewhere, keep what it can assemble again.
   const blocks = neighbours.filter(Boolean).map((words) => `[${[...bytesOf(words)]}]`);
   const decoded = machine.target.generation < 8 ? [] : llvm([...flags, "-disassemble"], blocks);
-  const texts = [...new Set(decoded.map((line) => line?.text ?? ""))].filter((text) => text && only.test(text));
+  const texts = [...new Set(decoded.map((line) => line?.text ?? ""))].filter(
+    (text) => only.test(text) && !LLVM_SLIPS.test(text),
+  );
   const theirs = llvm(flags, texts).filter((line, index): line is Line => line?.text === texts[index]);
   for (const line of theirs) {
     const words = attempt(() => machine.encode(machine.parse(line.text)));
@@ -116,7 +132,12 @@ function compare(processor: string): number {
     const text = inst ? machine.print(inst) : "not decoded";
     if (text !== line.text) note("disassembling", line, text);
   }
-  console.log([...faults.values(), `${processor}: ${ours.length} + ${theirs.length} instructions, ${faults.size} mnemonics differ`].join("\n"));
+  console.log(
+    [
+      ...faults.values(),
+      `${processor}: ${ours.length} + ${theirs.length} instructions, ${faults.size} mnemonics differ`,
+    ].join("\n"),
+  );
   return faults.size;
 }
 

@@ -25,8 +25,14 @@ const SINGLES = floats(0x3f000000, 1 << 23, 1 << 31, 0x3e22f983);
 const DOUBLE_HIGHS = floats(0x3fe00000, 1 << 20, 1 << 31, 0x3fc45f30);
 const DOUBLE_INVERSE_TWO_PI_LOW = 0x6dc9c882;
 
+export function isFloat(type: ValueType): boolean {
+  const { F16, Bf16, F32, F64, V2F16, V2Bf16, V2F32 } = ValueType;
+  return [F16, Bf16, F32, F64, V2F16, V2Bf16, V2F32].includes(type);
+}
+
 export const is64Bit = (type: ValueType): boolean => type === ValueType.I64 || type === ValueType.F64;
-export const is16BitFloat = (type: ValueType): boolean => type === ValueType.F16 || type === ValueType.Bf16;
+export const is16Bit = (type: ValueType): boolean => type === ValueType.I16 || is16BitFloat(type);
+const is16BitFloat = (type: ValueType): boolean => type === ValueType.F16 || type === ValueType.Bf16;
 
 /** 16-bit integer operands read the float constants in single precision. */
 function floatsOf(type: ValueType): readonly number[] {
@@ -87,5 +93,6 @@ export function fitsLiteral(type: ValueType, low: number, high: number): boolean
 
 /** The literal that stands for a value. */
 export function literalWord(type: ValueType, low: number, high: number): number {
-  return type === ValueType.F64 ? high : low;
+  if (type === ValueType.F64) return high;
+  return is16Bit(type) ? low & 0xffff : low;
 }

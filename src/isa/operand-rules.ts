@@ -1,5 +1,5 @@
 /** What a processor asks of an instruction's operands. The assembler, the verifier and operand folding all ask here. */
-import { isInlineConstant, literalWord } from "./constants.ts";
+import { is64Bit, isFloat, isInlineConstant, literalWord } from "./constants.ts";
 import {
   Format,
   Immediates,
@@ -10,9 +10,8 @@ import {
   Trait,
 } from "./instruction-info.ts";
 import type { DualRow } from "./instructions/vector-dual.ts";
-import { isFloat } from "./instructions/vector-encodings.ts";
 import type { OperandView, Report } from "./operand-view.ts";
-import { DppControl } from "./packed-fields.ts";
+import { DppControl, SdwaSelect } from "./packed-fields.ts";
 import { classContains, classDwords, classFiles, type RegClass, scalarClass, withoutExec } from "./register-classes.ts";
 import {
   dwordsOf,
@@ -25,6 +24,7 @@ import {
   M0,
   NO_REG,
   overlaps,
+  physical,
   type Reg,
   Unit,
   VCC,
@@ -151,8 +151,13 @@ function checkConstantBus(
   const implicit = implicitScalar(info, target);
   let count = (literal >= 0 ? 1 : 0) + (implicit === NO_REG ? 0 : 1);
   let last = literal;
+  let isLiteralTwice = false;
   for (let i = info.defCount; i < info.operands.length; i++) {
-    if (!takesBus(view, i, info) || view.register(i) === implicit) continue;
+    // Operands of two widths each fetch the literal.
+    const refetches =
+      literal >= 0 && i > literal && is64Bit(info.operands[i].type) !== is64Bit(info.operands[literal].type);
+    if (refetches && !isLiteralTwice && isLiteral(view, i, info.operands[i], target)) isLiteralTwice = true;
+    else if (!takesBus(view, i, info) || view.register(i) === implicit) continue;
     count++;
     last = Math.max(last, i);
   }
@@ -170,6 +175,7 @@ function checkVectorAlu(view: OperandView, info: InstructionInfo, target: Target
     report("VOP3 instruction uses literal", view.isAssembly ? literal : -1);
   }
   checkConstantBus(view, info, target, report, literal);
+  if (view.isAssembly) checkLdsDirect(view, info, report);
 
   if (traits & Trait.Sdwa) checkSdwa(view, info, target, report);
   else if (traits & Trait.Dpp) checkDpp(view, info, target, report);
@@ -188,6 +194,17 @@ function checkVectorAlu(view: OperandView, info: InstructionInfo, target: Target
   }
 }
 
+/** Only the first source reads LDS, and a reversed operation's first source is its second. */
+function checkLdsDirect(view: OperandView, { operands, traits, name }: InstructionInfo, report: Report): void {
+  for (let i = 0; i < operands.length; i++) {
+    if (view.register(i) !== physical(Unit.LdsDirect)) continue;
+    if (operands[i].role !== Role.Src0) report("lds_direct may be used as src0 only", i);
+    else if (traits & (Trait.Sdwa | Trait.Mfma) || /(SUBB?|SH[LR])REV/.test(name)) {
+      report("lds_direct cannot be used with this instruction", i);
+    }
+  }
+}
+
 const isSet = (view: OperandView, index: number): boolean => index >= 0 && view.low(index) !== 0;
 
 function checkSdwa(view: OperandView, { slot, format }: InstructionInfo, target: Target, report: Report): void {
@@ -198,6 +215,9 @@ function checkSdwa(view: OperandView, { slot, format }: InstructionInfo, target:
   for (const index of [slot[Role.Src0], slot[Role.Src1]]) {
     if (index < 0 || isVectorRegister(view, index)) continue;
     report("Only VGPRs allowed as operands in SDWA instructions on VI", view.isAssembly ? index : -1);
+  }
+  if (slot[Role.Src2] >= 0 && view.low(slot[Role.DstSel]) !== SdwaSelect.Dword) {
+    report("an accumulating SDWA instruction must write the whole register", -1);
   }
   if (isSet(view, slot[Role.Omod])) report("OMod not allowed in SDWA instructions on VI", -1);
   if (slot[Role.Sdst] >= 0 && view.register(slot[Role.Sdst]) !== VCC) {

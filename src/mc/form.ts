@@ -5,6 +5,7 @@
  * `Immediates.Field`. The encoding's fields are slices of those codes, so one list of fields drives
  * both the encoder and the decoder. In the same way, one list of pieces drives the printer and the parser.
  */
+import { is16Bit } from "../isa/constants.ts";
 import { Immediates, type InstructionInfo, type Role } from "../isa/instruction-info.ts";
 import { NO_CLASS } from "../isa/register-classes.ts";
 import type { Target } from "../isa/target.ts";
@@ -147,6 +148,14 @@ export class Form {
   signedField(role: Role, at: number, width: number): void {
     this.field(role, at, width);
     if (this.has(role)) this.signed |= 1 << this.info.slot[role];
+  }
+
+  /** Adds a word for a constant, which any literal shares. */
+  constantField(operand: number): void {
+    if (operand < 0) return;
+    if (this.literalWord < 0) this.literalWord = this.words++;
+    this.operandField(operand, 32 * this.literalWord, is16Bit(this.info.operands[operand].type) ? 16 : 32);
+    this.ignore(32 * this.literalWord, 32);
   }
 
   recode(role: Role, toFields: Recoding["toFields"], toCode: Recoding["toCode"]): void {

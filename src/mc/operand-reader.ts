@@ -1,6 +1,6 @@
 /** Reads registers and numbers for the pieces of an instruction's text. */
-import { ConstantCode, constantCode, is16BitFloat, is64Bit, isInlineConstant } from "../isa/constants.ts";
-import { Immediates, Role, Trait, ValueType } from "../isa/instruction-info.ts";
+import { ConstantCode, constantCode, is16Bit, is64Bit, isInlineConstant } from "../isa/constants.ts";
+import { Immediates, ValueType } from "../isa/instruction-info.ts";
 import { operandClass } from "../isa/operand-rules.ts";
 import { classDwords, TUPLE_DWORDS } from "../isa/register-classes.ts";
 import { dwordsOf, firstUnit, hasAnyWidth, NO_REG, physical, type Reg, Unit } from "../isa/registers.ts";
@@ -108,7 +108,7 @@ export class OperandReader {
     if (reg !== NO_REG) return this.storeRegister(index, reg, start);
     const { immediates, type } = this.form.info.operands[index];
     if (immediates === Immediates.None || !this.startsExpression()) return this.reject(INVALID_OPERAND);
-    if (!this.constant(index, type, primaryOnly)) return this.reject(INVALID_OPERAND, start);
+    if (!this.constant(index, type, primaryOnly)) return this.reject("the operand cannot hold this value", start);
     if (immediates !== Immediates.Inline) return true;
     const { inst } = this;
     const isInline = inst.isImmediate(index) && isInlineConstant(type, inst.low(index), inst.high(index), this.target);
@@ -127,7 +127,7 @@ export class OperandReader {
   /** A narrow field cannot hold the scalar registers with high codes, which are only sources. */
   private fitsFields(index: number, reg: Reg): boolean {
     const covered = this.form.covered[index];
-    if (firstUnit(reg) === Unit.LdsDirect) return this.form.info.slot[Role.Src0] === index && takesLdsDirect(this.form);
+    if (firstUnit(reg) === Unit.LdsDirect) return covered > 0xff;
     return (
       firstUnit(reg) >= Unit.Vgpr0 || covered === 0 || this.registers.codeOf(reg) >> (32 - Math.clz32(covered)) === 0
     );
@@ -258,6 +258,8 @@ export class OperandReader {
   }
 
   private constant(index: number, type: ValueType, primaryOnly: boolean): boolean {
+    if (this.cursor.eatWordBefore("lit", Char.OpenParen))
+      return this.constant(index, type, false) && this.expect(Char.CloseParen);
     const float = this.float();
     if (float !== undefined) return this.storeFloat(index, type, float);
     const value = this.expression(primaryOnly);
@@ -271,10 +273,10 @@ export class OperandReader {
       this.inst.set(index, McKind.Immediate, low, high);
       return true;
     }
-    const bits = is16BitFloat(type) || type === ValueType.I16 ? 16 : 32;
+    const bits = is16Bit(type) ? 16 : 32;
     if (value < -(2 ** (bits - 1)) || value >= 2 ** bits) return false;
     if (type === ValueType.F64) this.inst.set(index, McKind.Immediate, 0, low);
-    else this.inst.set(index, McKind.Immediate, low, type === ValueType.I64 ? high : low >> 31);
+    else this.inst.set(index, McKind.Immediate, low, type === ValueType.I64 ? 0 : low >> 31);
     return true;
   }
 }
@@ -295,9 +297,5 @@ const FLOAT_FORMATS: { readonly [Type in ValueType]?: FloatFormat } = {
   [ValueType.Bf16]: BF16,
   [ValueType.V2Bf16]: BF16,
 };
-
-/** The reversed operations take their first source through the second's port. */
-const takesLdsDirect = ({ info }: Form): boolean =>
-  !(info.traits & (Trait.Sdwa | Trait.Dpp | Trait.Mfma)) && !/(SUBB?|SH[LR])REV/.test(info.name);
 
 const SOURCE_MODIFIERS: readonly string[] = ["abs", "neg", "sext"];

@@ -1,5 +1,5 @@
 /** The pieces of text that many formats share. */
-import { ConstantCode, constantCode, is16BitFloat, is64Bit, literalWord } from "../isa/constants.ts";
+import { ConstantCode, constantCode, is64Bit, literalWord } from "../isa/constants.ts";
 import { ValueType } from "../isa/instruction-info.ts";
 import type { Reg } from "../isa/registers.ts";
 import type { Target } from "../isa/target.ts";
@@ -21,7 +21,7 @@ function constantText(type: ValueType, low: number, high: number, target: Target
   if (code === ConstantCode.InverseTwoPi && is64Bit(type)) return "0.15915494309189532";
   if (code !== ConstantCode.Literal) return FLOAT_NAMES[code - ConstantCode.Half];
   if (type === ValueType.I64 && high !== 0) return hex(high) + (low >>> 0).toString(16).padStart(8, "0");
-  return hex(is16BitFloat(type) || type === ValueType.I16 ? low & 0xffff : literalWord(type, low, high));
+  return hex(literalWord(type, low, high));
 }
 
 /** A register, a constant or an expression, as far as the table allows the operand to be. */
@@ -42,11 +42,11 @@ export const value: PieceMaker = (index, { info, target }) => {
 export const constant: PieceMaker = (index, form) => {
   const piece = value(index, form);
   // Only `s_setreg_imm32_b32` has an integer here.
-  if (form.info.operands[index].type === ValueType.I32) return piece;
-  const mask = is16BitFloat(form.info.operands[index].type) ? 0xffff : -1;
+  const { type } = form.info.operands[index];
+  if (type === ValueType.I32) return piece;
   return {
     print: (inst, expressionText) =>
-      inst.isImmediate(index) ? hex(inst.values[index] & mask) : piece.print(inst, expressionText),
+      inst.isImmediate(index) ? hex(literalWord(type, inst.values[index], 0)) : piece.print(inst, expressionText),
     parse: piece.parse,
   };
 };

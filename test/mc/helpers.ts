@@ -57,9 +57,12 @@ export class Machine {
     return this.decoder.decode(bytesOf(words), 0, inst) > 0 ? inst : undefined;
   }
 
-  forms() {
+  forms(names = /./) {
     const catalog = catalogOf(this.target);
-    return families.flatMap((family) => catalog.list(family)).map(({ opcode }) => catalog.form(opcode));
+    return families
+      .flatMap((family) => catalog.list(family))
+      .filter(({ name }) => names.test(name))
+      .map(({ opcode }) => catalog.form(opcode));
   }
 
   /** A legal instruction with the fixed bits of `form`. It may have the opcode of a form that shares them. */
@@ -96,7 +99,9 @@ function randomWords({ info, words: length, fixed, fields, recodings }: Form, ra
     const isPlain = random() % 40 < attempt;
     if (immediates === Immediates.Field) return random() % 2 === 0 || isPlain ? random() % 2 : random();
     const choices = [256 + (random() % 256), random() % 256, 4 * (random() % 24), 255, random() % 1024];
-    return isPlain ? [0, 256, 256, 768][random() % 4] + 4 * (random() % 24) + (random() % 8 ? 0 : 1) : choices[random() % 5];
+    return isPlain
+      ? [0, 256, 256, 768][random() % 4] + 4 * (random() % 24) + (random() % 8 ? 0 : 1)
+      : choices[random() % 5];
   });
   for (const { operand, toFields } of recodings) codes[operand] = toFields(codes[operand]);
   const words = [...fixed.slice(0, length), 0x100 + (random() % 0x7000)];

@@ -213,7 +213,12 @@ function declareFloatVop2(vop2: Run): void {
   const scaling = plus(float(F32, F32, I32), Has.IntegerLast);
   const packing = minus(float(I32, F32, F32), Has.Omod);
   vop2("LDEXP_F32", scaling, { gfx6: 0x2b, gfx8: _ }, { long: columns(_, 0x288, 0x362, 0x31c) });
-  vop2("CVT_PKACCUM_U8_F32", minus(scaling, Has.Omod), { gfx6: 0x2c, gfx8: _ }, { long: columns(_, 0x1f0, _, _) });
+  vop2(
+    "CVT_PKACCUM_U8_F32",
+    { ...minus(scaling, Has.Omod), result: I32 },
+    { gfx6: 0x2c, gfx8: _ },
+    { long: columns(_, 0x1f0, _, _) },
+  );
   vop2(
     "CVT_PKNORM_I16_F32 CVT_PKNORM_U16_F32",
     exact(packing),
@@ -238,9 +243,9 @@ function declareFloatVop2(vop2: Run): void {
   vop2("FMAC_F16", plus(half, Has.Accumulator | Has.OpSel), { gfx11: 0x36 }, T16);
   vop2(
     "PK_FMAC_F16",
-    plus(float(V2F16, V2F16, V2F16), Has.NoDpp | Has.NoSdwa),
+    plus(float(V2F16, V2F16, V2F16), Has.NoSdwa),
     { gfx908: 0x3c, gfx10: 0x3c },
-    { isOnlyShort: { gfx10: true } },
+    { isOnlyShort: { gfx908: true, gfx10: true } },
   );
   const dot = plus(float(F32, V2F16, V2F16), Has.Accumulator | Has.Dot | Has.NoSdwa);
   vop2("DOT2C_F32_F16", dot, { gfx908: 0x37, gfx10: 0x02, gfx12: _ }, DOT);

@@ -1,5 +1,5 @@
 /** The encodings of a vector operation, each with the operands that MIR gives it, from one signature. */
-import { is64Bit } from "../constants.ts";
+import { is16Bit, is64Bit, isFloat } from "../constants.ts";
 import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../instruction-info.ts";
 import { type BySet, type Codes, INSTRUCTION_SETS, type InstructionSet, pick } from "../instruction-sets.ts";
 import {
@@ -119,12 +119,6 @@ export function encodingSuffix(encoding: Encoding, isCompare: boolean): string {
 }
 
 const isLong = (encoding: Encoding): boolean => encoding === Encoding.Long || encoding >= Encoding.LongDpp;
-const is16Bit = (type: ValueType): boolean => type >= ValueType.I16 && type <= ValueType.Bf16;
-
-export function isFloat(type: ValueType): boolean {
-  const { F16, Bf16, F32, F64, V2F16, V2Bf16, V2F32 } = ValueType;
-  return [F16, Bf16, F32, F64, V2F16, V2Bf16, V2F32].includes(type);
-}
 
 export const dwordsOfType = (type: ValueType): number =>
   type === ValueType.V4I32 ? 4 : is64Bit(type) || type === ValueType.V2I32 || type === ValueType.V2F32 ? 2 : 1;
@@ -196,13 +190,15 @@ class OperandList {
 
   private addSource(type: ValueType, index: number): void {
     const { encoding } = this;
-    const isInteger = this.has(Has.IntegerLast) && index === this.op.sources.length - 1;
+    const isLast = index === this.op.sources.length - 1;
+    const isInteger = this.has(Has.IntegerLast) && isLast && !(this.isTrue16 && this.isLong && isFloat(type));
     const isSigned = (isFloat(type) && !isInteger) || this.has(Has.SignModifiers);
     const isClassMask = isInteger && this.op.format === Format.Vopc;
     const isBare = this.has(Has.OpSel) && !this.op.sources.some(isFloat);
+    const takesNoSext = (isBare && !this.isDpp) || this.has(Has.Accumulator | Has.WholeResult);
     const hasModifiers = this.has(Has.Modifiers) && !isClassMask && (this.isLong || (this.isDpp && !isBare));
     if (encoding === Encoding.Sdwa || hasModifiers) {
-      this.inputs.push(modifiers(index, isSigned ? ValueType.F32 : isBare ? ValueType.None : ValueType.I32));
+      this.inputs.push(modifiers(index, isSigned ? ValueType.F32 : takesNoSext ? ValueType.None : ValueType.I32));
     }
     const role = Role.Src0 + index;
     const isVectorOnly =
@@ -317,9 +313,10 @@ function encodingsOf(op: VectorOperation, isTrue16: boolean): Encoding[] {
 
 function supports(target: Target, op: VectorOperation, encoding: Encoding): boolean {
   if (encoding <= Encoding.Long) return true;
+  if (op.has & Has.Indexed && !target.hasDpp8) return false;
   // Accumulating instructions lost SDWA when it gained scalar sources.
   if (encoding === Encoding.Sdwa) return target.hasSdwa && !(op.has & Has.Accumulator && target.hasScalarSdwa);
-  if (encoding >= Encoding.LongDpp || op.format === Format.Vopc) return target.hasLongDpp;
+  if (encoding >= Encoding.LongDpp || op.format === Format.Vopc || op.name === "PK_FMAC_F16") return target.hasLongDpp;
   if (encoding !== Encoding.Dpp) return target.hasDpp8;
   return [op.result, ...op.sources].some((type) => dwordsOfType(type) > 1) ? target.hasDpp64 : target.hasDpp;
 }

@@ -1,13 +1,15 @@
 /** VOP3P: arithmetic on pairs of values, mixed precision, and dot products. */
-import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../instruction-info.ts";
+import { isFloat, isInlineConstant } from "../constants.ts";
+import { Format, Immediates, type OperandInfo, Role, SourceModifier, Trait, ValueType } from "../instruction-info.ts";
 import { type Codes, eachInRun } from "../instruction-sets.ts";
+import type { Rule } from "../operand-view.ts";
 import { sourceClass, vectorClass } from "../register-classes.ts";
 import { EXEC, MODE } from "../registers.ts";
 import type { Target } from "../target.ts";
 import { type Declare, type Family, field, operand, type Row, source } from "./family.ts";
 import { isCommutative } from "./operations.ts";
 import { vectorMnemonics } from "./vector-alu.ts";
-import { dppFields, dwordsOfType, Encoding, Has, isFloat, modifiers } from "./vector-encodings.ts";
+import { dppFields, dwordsOfType, Encoding, Has, modifiers } from "./vector-encodings.ts";
 
 const { None, F16, I32, F32, V2I16, V2F16, V2Bf16, V2I32, V2F32 } = ValueType;
 const _ = null;
@@ -18,7 +20,7 @@ interface Packed {
   /** The fields after the sources. */
   readonly fields: readonly Role[];
   readonly needs?: (target: Target) => boolean;
-  readonly aliases?: readonly string[];
+  readonly rule?: Rule;
 }
 
 const FLOAT = Has.Mode | Has.Exceptions;
@@ -33,7 +35,7 @@ function inputsOf({ sources, has, fields }: Packed, encoding: Encoding): Operand
   const isMix = !fields.includes(Role.NegLo);
   const inputs = sources.flatMap((type, index) => {
     const role = Role.Src0 + index;
-    const immediates = isDpp || isMix ? Immediates.Inline : Immediates.Literal;
+    const immediates = isDpp ? Immediates.Inline : Immediates.Literal;
     const isVectorOnly = isDpp && (index === 0 || (index === 1 && isMix));
     const input = isVectorOnly
       ? operand(role, vectorClass(1), { type })
@@ -65,7 +67,7 @@ function packedRow(name: string, op: Packed, codes: Codes, encoding: Encoding): 
     codes,
     needs: (target) => (!isDpp || target.hasLongDpp) && (op.needs?.(target) ?? true),
     mnemonics: vectorMnemonics(name),
-    aliases: op.aliases,
+    rule: op.rule,
     suffix: isDpp ? "_e64_dpp" : "_e64",
   };
 }
@@ -99,10 +101,29 @@ function declarePairs(run: Run): void {
   run("PK_MOV_B32", packed(V2I32, 2), { gfx90a: 0x33 });
 }
 
+/** The table has the sources as f16, so a compiler must give an f32 source no constant that depends on the width. */
+const mixConstants: Rule = (view, { slot }, target, report) => {
+  for (let i = 0; i < 3 && !view.isAssembly; i++) {
+    const index = slot[Role.Src0 + i];
+    if (!view.isImmediate(index)) continue;
+    const isHalf = view.low(slot[Role.Src0Modifiers + i]) & SourceModifier.OpSelHi;
+    const isLegal = isHalf ? isInlineConstant(F16, view.low(index), 0, target) : view.low(index) >>> 0 <= 64;
+    if (!isLegal) report("Illegal immediate value for operand.", index);
+  }
+};
+
+/** CDNA 3's dot products read each source whole. */
+const dotSelectors: Rule = (view, { slot }, target, report) => {
+  for (let i = 0; i < 3 && target.hasDoubleRateMfma; i++) {
+    const selectors = view.low(slot[Role.Src0Modifiers + i]) & (SourceModifier.OpSel | SourceModifier.OpSelHi);
+    if (selectors !== SourceModifier.OpSelHi) report("invalid op_sel operand", -1);
+  }
+};
+
 /** `op_sel_hi` says which sources are 16 bits wide. */
 function declareMixes(run: Run): void {
   const mix = (verb: string, has: Has, needs: (target: Target) => boolean): void => {
-    const op = { sources: [F16, F16, F16], has, needs };
+    const op = { sources: [F16, F16, F16], has, needs, rule: mixConstants };
     const [whole, half] = [[Role.Clamp], [Role.Clamp, Role.Old]].map((fields) => [...fields, Role.OpSel, Role.OpSelHi]);
     run(`${verb}_MIX_F32`, { ...op, fields: whole }, { gfx9: 0x20 });
     run(`${verb}_MIXLO_F16 ${verb}_MIXHI_F16`, { ...op, fields: half }, { gfx9: 0x21 });
@@ -117,6 +138,7 @@ function declareDots(run: Run): void {
     has: Has.Dot | (sum === F32 ? FLOAT : Has.NoDpp),
     fields: PACKED_FIELDS,
     needs: (target) => target.hasDotProducts,
+    rule: dotSelectors,
     ...more,
   });
   run("DOT2_F32_F16", dot(V2F16, F32), { gfx9: 0x23, gfx10: 0x13 });

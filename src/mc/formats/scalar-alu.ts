@@ -28,10 +28,7 @@ function format(match: number, markBits: number, opcode: Bits, fields: (form: Fo
     describe(form) {
       form.field(Role.Sdst, 16, 7);
       fields(form);
-      if (form.has(Role.Constant)) {
-        form.field(Role.Constant, 32, 32);
-        form.literalWord = form.words++;
-      }
+      form.constantField(form.info.slot[Role.Constant]);
       describeText(form);
     },
   };

@@ -35,12 +35,12 @@ export function describeOperands(form: Form): void {
   const isShort = form.info.format <= Format.Vopc;
   const writesVcc = isShort && implicitDefs.includes(VCC) && slot[Role.Sdst] < 0;
   for (const [index, { role, tiedTo }] of operands.entries()) {
-    if (role === Role.Src0 && writesVcc) form.operands.push(impliedVcc(form, slot[Role.Vdst] < 0));
+    if (role === Role.Src0 && writesVcc) form.operands.push(impliedVcc(form));
     const isWritten = tiedTo < 0 || role === Role.Src0 || (traits & (Trait.Mfma | Trait.Wmma) && role === Role.Src2);
     if (role === Role.Constant) form.operands.push(constant(index, form));
     else if (role >= Role.Vdst && role <= Role.Src2 && isWritten) form.operands.push(modifiedSource(index, form));
   }
-  if (isShort && implicitUses.includes(VCC)) form.operands.push(impliedVcc(form, !writesVcc));
+  if (isShort && implicitUses.includes(VCC)) form.operands.push(impliedVcc(form));
 }
 
 /** Places the bits of a source's modifiers that its text can show. */
@@ -147,10 +147,7 @@ function describeShort(form: Form): void {
     else form.field(Role.Src0, 0, 9);
   }
   if (form.has(Role.DppControl)) for (const index of [0, 1]) signFields(form, index, 52 + 2 * index, 53 + 2 * index);
-  if (form.has(Role.Constant)) {
-    form.field(Role.Constant, 32, 32);
-    form.literalWord = form.words++;
-  }
+  form.constantField(form.info.slot[Role.Constant]);
   chooseMnemonic(form);
 }
 
@@ -159,6 +156,7 @@ function chooseMnemonic(form: Form): void {
   const { info, target } = form;
   const { twin = {} } = info.row as Partial<VectorRow>;
   let hasSuffix = typeof pick(twin, target.instructionSet) === "number" && info.operands.length > 0;
+  if (info.stem === "V_PK_FMAC_F16") hasSuffix = target.hasAgprs;
   if (info.traits & Trait.Dpp) hasSuffix = info.format !== Format.Vopc;
   if (info.traits & Trait.Sdwa) hasSuffix = info.format !== Format.Vopc || target.hasScalarSdwa;
   if (!hasSuffix) form.mnemonic = mnemonicOf(info, target);

@@ -3,6 +3,7 @@ import { Role, SourceModifier, ValueType } from "../../isa/instruction-info.ts";
 import { dppControlFault, isWideDpp } from "../../isa/operand-rules.ts";
 import { DppControl } from "../../isa/packed-fields.ts";
 import { NO_REG } from "../../isa/registers.ts";
+import { f64FromBits } from "../../support/floats.ts";
 import { Char } from "../cursor.ts";
 import type { Form, Piece } from "../form.ts";
 import { McKind } from "../instruction.ts";
@@ -23,12 +24,20 @@ function startsNegation(reader: OperandReader): boolean {
   return isModifier;
 }
 
+function doubleText(high: number): string | undefined {
+  const double = f64FromBits(0, high);
+  return Number.isFinite(double) && double !== 0 ? double.toExponential() : undefined;
+}
+
 function signedSource(index: number, modifiers: number, form: Form): Piece {
+  const isDouble = form.info.operands[index].type === ValueType.F64;
   const bare = value(index, form);
   return {
     print(inst, expressionText) {
-      const text = bare.print(inst, expressionText);
+      let text = bare.print(inst, expressionText);
       const bits = inst.values[modifiers];
+      // LLVM's assembler takes no modifier on a double that is written as its bits.
+      if (isDouble && bits & (Neg | Abs) && text.startsWith("0x")) text = doubleText(inst.highs[index]) ?? text;
       if (bits & Abs) return bits & Neg ? `-|${text}|` : `|${text}|`;
       if (bits & Neg) return inst.kinds[index] === McKind.Register ? `-${text}` : `neg(${text})`;
       return text;
@@ -73,10 +82,10 @@ export const modifiedSource: PieceMaker = (index, form) => {
   return (before.type === ValueType.F32 ? signedSource : extendedSource)(index, index - 1, form);
 };
 
-/** VCC where the encoding leaves no choice. */
-export function impliedVcc({ target }: Form, isOptional: boolean): Piece {
+/** VCC where the encoding leaves no choice, so that input may leave it out. */
+export function impliedVcc({ target }: Form): Piece {
   const name = registerName(target.vcc);
-  return { print: () => name, parse: ({ cursor }) => cursor.eatWord(name) || isOptional };
+  return { print: () => name, parse: ({ cursor }) => cursor.eatWord(name) || true };
 }
 
 /** Reads `[a,b,...]`, at most `count` numbers of `width` bits, into one number, the first lowest. -1 on a fault. */

@@ -95,8 +95,7 @@ function describeHalf(form: Form, { operands }: DualHalf, at: number): Piece[] {
     if (role === Role.Src0) form.operandField(index, at, 9);
     if (role === Role.Src1) form.operandField(index, at + 9, 8);
     if (role === Role.Constant) {
-      form.operandField(index, 64, 32);
-      [form.literalWord, form.words] = [2, 3];
+      form.constantField(index);
       return [constant(index, form)];
     }
     return role === Role.Src2 ? [] : [value(index, form)];
