@@ -26,6 +26,9 @@ const random = seededRandom(Number(options.seed) * 2654435761);
 /** LLVM forgets to check that the processor has a register which carries a modifier or is in a VOPD pair. */
 const LLVM_SLIPS = /^$|Invalid register|[-|(]src_(vccz|execz|lds|pops)|v_dual.*src_(vccz|execz|lds|pops)/;
 
+/** Where LLVM's text would not assemble to the same bits: a double with a modifier, and unused bits of a delay. */
+const OUR_SPELLINGS = /\de[-+]\d|^s_delay_alu \d/;
+
 interface Line {
   readonly text: string;
   readonly words: string;
@@ -113,7 +116,10 @@ function compare(processor: string): number {
     ours.map(({ text }) => text),
   ).forEach((theirs, index) => {
     if (!theirs) note("LLVM refuses", ours[index], "");
-    else if (theirs.text !== ours[index].text || theirs.words !== ours[index].words) {
+    else if (
+      (theirs.text !== ours[index].text && !OUR_SPELLINGS.test(ours[index].text)) ||
+      theirs.words !== ours[index].words
+    ) {
       note("LLVM differs", ours[index], `${theirs.text} = ${theirs.words}`);
     }
   });

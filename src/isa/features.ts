@@ -105,6 +105,8 @@ export const baseline = {
   hasMovrel: true,
   hasVgprIndexMode: false,
   hasMfma: false,
+  /** An MFMA instruction cannot add an inline constant. */
+  hasMfmaInlineBug: false,
   /** The matrix unit of CDNA 3: twice as fast, and its f64 instructions have `neg` in place of `blgp`. */
   hasDoubleRateMfma: false,
   hasWmma: false,

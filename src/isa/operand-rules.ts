@@ -179,7 +179,7 @@ function checkVectorAlu(view: OperandView, info: InstructionInfo, target: Target
 
   if (traits & Trait.Sdwa) checkSdwa(view, info, target, report);
   else if (traits & Trait.Dpp) checkDpp(view, info, target, report);
-  else if (traits & Trait.Mfma) checkMfma(view, info, report);
+  else if (traits & Trait.Mfma) checkMfma(view, info, target, report);
   else if (info.format === Format.Vopd) checkBanks(view, info, target, report);
   else if (slot[Role.Sdst] >= 0 && slot[Role.Src2Modifiers] >= 0) checkDivisionScale(view, info, report);
 
@@ -261,7 +261,10 @@ function checkDpp(view: OperandView, info: InstructionInfo, target: Target, repo
   }
 }
 
-function checkMfma(view: OperandView, { slot, operands }: InstructionInfo, report: Report): void {
+function checkMfma(view: OperandView, { slot, operands }: InstructionInfo, target: Target, report: Report): void {
+  if (target.hasMfmaInlineBug && view.isImmediate(slot[Role.Src2])) {
+    report("inline constants are not allowed for this operand", slot[Role.Src2]);
+  }
   const [result, addend] = [view.register(0), view.register(slot[Role.Src2])];
   if (
     operands[0].isEarlyClobber &&

@@ -230,7 +230,7 @@ export const processors: readonly Processor[] = [
   row("gfx902", 0x2d, gfx9, { hasMadMix: true }),
   row("gfx904", 0x2e, gfx9, { hasFmaMix: true }),
   row("gfx906", 0x2f, gfx906),
-  row("gfx908", 0x30, cdna1),
+  row("gfx908", 0x30, cdna1, { hasMfmaInlineBug: true }),
   row("gfx909", 0x31, gfx9, { hasMadMix: true }),
   row("gfx90a", 0x3f, cdna2),
   row("gfx90c", 0x32, gfx9, { hasMadMix: true }),

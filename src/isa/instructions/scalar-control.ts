@@ -1,8 +1,9 @@
 /** Scalar instructions that steer the wave: branches, waits, barriers, messages and hardware registers. */
 import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../instruction-info.ts";
 import { type Codes, columns, eachInRun } from "../instruction-sets.ts";
+import type { Rule } from "../operand-view.ts";
 import { NO_CLASS, scalarClass } from "../register-classes.ts";
-import { EXEC, M0, MODE, type Reg, SCC, VCC } from "../registers.ts";
+import { EXEC, M0, MODE, NULL, type Reg, SCC, VCC } from "../registers.ts";
 import { type Declare, type Family, field, source } from "./family.ts";
 import { type DeclareRun, type Shape, scalarRegister, scalarResult, scalarRuns, scalarSource } from "./scalar-alu.ts";
 
@@ -69,6 +70,10 @@ function declareBranches(run: DeclareRun): void {
   );
 }
 
+const nullFromGfx11: Rule = (view, _info, { generation }, report) => {
+  if (view.isAssembly && generation >= 11 && view.register(0) !== NULL) report("src0 must be null", 0);
+};
+
 function declareWaits(run: DeclareRun, declare: Declare): void {
   /** `_soft` marks a wait that the memory model asked for, which wait insertion may weaken. */
   const softRun = (names: string, firstCodes: Codes, shape: () => Shape): void => {
@@ -82,6 +87,7 @@ function declareWaits(run: DeclareRun, declare: Declare): void {
   const counted = (): Shape =>
     takes(Sopk, [scalarResult(I32), field(Role.Simm16)], {
       traits: Trait.SideEffects | Trait.MayLoad | Trait.MayStore,
+      rule: nullFromGfx11,
     });
 
   softRun("WAITCNT", { gfx6: 0x0c, gfx11: 0x09 }, effect);

@@ -37,11 +37,11 @@ function format(match: number, markBits: number, opcode: Bits, fields: (form: Fo
 function sources(form: Form): void {
   form.field(Role.Src0, 0, 8);
   form.field(Role.Src1, 8, 8);
-  form.field(Role.Simm16, form.has(Role.Src0) ? 8 : 0, 8);
+  form.field(Role.Simm16, form.has(Role.Src0) ? 8 : 0, form.has(Role.Src0) ? 4 : 8);
 }
 
 function immediate(form: Form): void {
-  form.field(Role.Simm16, 0, 16);
+  form.field(Role.Simm16, 0, form.info.stem === "S_SET_GPR_IDX_MODE" ? 4 : 16);
   form.signedField(Role.Target, 0, 16);
 }
 

@@ -162,13 +162,23 @@ function chooseMnemonic(form: Form): void {
   if (!hasSuffix) form.mnemonic = mnemonicOf(info, target);
 }
 
-/** The `op_sel` bit of each source and then of the result, with its place in the instruction. */
-function halfSelectors({ info }: Form): (readonly [OperandBit, at: number])[] {
-  const sources = SOURCES.filter((index) => info.slot[Role.Src0Modifiers + index] >= 0).map(
-    (index) => [[info.slot[Role.Src0Modifiers + index], SourceModifier.OpSel], 11 + index] as const,
-  );
-  if (info.stem.startsWith("V_PERMLANE")) return sources.slice(0, 2);
-  return [...sources, [[info.slot[Role.Src0Modifiers], SourceModifier.ResultOpSel], 14]];
+/** `op_sel` has a bit for each source, and then one for the result. */
+function describeHalfSelectors(form: Form): void {
+  const { slot, stem, operands, traits } = form.info;
+  const bits: OperandBit[] = [];
+  const add = (operand: number, mask: SourceModifier, at: number): void => {
+    bits.push([operand, mask]);
+    if (operand >= 0) form.operandField(operand, at, 1, Math.log2(mask));
+  };
+  const isPermute = stem.startsWith("V_PERMLANE");
+  for (const index of SOURCES.slice(0, isPermute ? 2 : 3)) {
+    if (!form.has(Role.Src0Modifiers + index)) break;
+    // A dot product reads both halves of its factors, and an accumulator is the half that the result is.
+    const isImplied = index < 2 ? traits & Trait.Dot : operands[slot[Role.Src2]].tiedTo >= 0 && form.has(Role.Omod);
+    add(isImplied ? -1 : slot[Role.Src0Modifiers + index], SourceModifier.OpSel, 11 + index);
+  }
+  if (!isPermute) add(slot[Role.Src0Modifiers], SourceModifier.ResultOpSel, 14);
+  form.modifiers.push(bitList("op_sel", bits));
 }
 
 function describeByteSelector(form: Form): void {
@@ -198,16 +208,7 @@ function describeLong(form: Form): void {
   form.field(Role.Omod, 59, 2);
 
   describeOperands(form);
-  if (form.has(Role.OpSel)) {
-    const selectors = halfSelectors(form);
-    for (const [[operand, mask], at] of selectors) form.operandField(operand, at, 1, Math.log2(mask));
-    form.modifiers.push(
-      bitList(
-        "op_sel",
-        selectors.map(([bit]) => bit),
-      ),
-    );
-  }
+  if (form.has(Role.OpSel)) describeHalfSelectors(form);
   if (form.has(Role.ByteSel)) describeByteSelector(form);
   form.modifier(Role.Clamp, flag("clamp"));
   form.modifier(Role.Omod, outputModifier);

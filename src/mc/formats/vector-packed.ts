@@ -46,7 +46,9 @@ function describePacked(form: Form): void {
   const list = (role: Role, name: string, mask: SourceModifier, places: readonly number[], usual: 0 | 1 = 0): void => {
     for (const at of places) form.fix(at, 1, usual);
     if (!form.has(role) && !isMix) return;
-    const bits = sources.map((index): OperandBit => [slot[Role.Src0Modifiers + index], mask]);
+    // Factors of 8-bit floats have no signs to change.
+    const first = traits & Trait.Dot && !form.has(Role.OpSel) ? 2 : 0;
+    const bits = sources.map((index): OperandBit => [index < first ? -1 : slot[Role.Src0Modifiers + index], mask]);
     for (const [index, [operand]] of bits.entries()) {
       if (operand < 0) continue;
       form.operandField(operand, places[index], 1, Math.log2(mask));
