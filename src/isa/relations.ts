@@ -115,19 +115,9 @@ export const rateOf: (op: Opcode) => Rate = memoized(({ traits, operands, operat
   return operands.some(({ type }) => is64Bit(type) || type === ValueType.V2I32) ? Rate.Wide : Rate.Full;
 });
 
-/** Multiply-adds that a CDNA matrix unit does in one pass of four cycles, by the type of the factors. */
-function productsPerPass(factors: string, isLongBf16: boolean, target: Target): number {
-  const doubling = target.hasDoubleRateMfma ? 2 : 1;
-  if (factors === "F64") return 128 * doubling;
-  if (factors === "F32") return 128;
-  if (factors === "XF32") return 512;
-  if (factors === "BF16" && !isLongBf16) return 256;
-  return factors.endsWith("8") ? 512 * doubling * doubling : 512 * doubling;
-}
-
 /** The passes that an MFMA or SMFMAC instruction takes: 2, 4, 8 or 16. */
-export function mfmaPasses({ row, name }: InstructionInfo, target: Target): number {
-  const { size, depth, blocks, left, isSparse } = (row as MatrixRow).shape;
-  const passes = (size * size * depth * blocks) / productsPerPass(left, isSparse || name.includes("_1K"), target);
-  return Math.max(2, isSparse ? passes / 2 : passes);
+export function mfmaPasses({ row }: InstructionInfo, target: Target): number {
+  const { size, blocks, left } = (row as MatrixRow).shape;
+  if (left === "F64") return Math.max(4, size / 2);
+  return target.hasDoubleRateMfma && blocks === 1 && left !== "F32" ? size / 4 : size / 2;
 }

@@ -285,8 +285,7 @@ const INDEXED_OPERANDS = ["SRC0", "SRC1", "SRC2", "DST"];
 
 const indexMode = notated(
   () => ({
-    spell: (value) =>
-      value < 16 ? `gpr_idx(${INDEXED_OPERANDS.filter((_name, bit) => value & (1 << bit))})` : undefined,
+    spell: (value) => `gpr_idx(${INDEXED_OPERANDS.filter((_name, bit) => value & (1 << bit))})`,
     starts: ({ cursor }) => cursor.eatWordBefore("gpr_idx", Char.OpenParen),
     read(reader) {
       let value = 0;
