@@ -3,7 +3,7 @@
  *
  * A signature is `results(parameters)`, with `|` between forms that differ from one LLVM version to another.
  * Types are spelled as in a name's suffix (`i32`, `v4f16`, `p3`), with `md` for metadata, or are capitals that
- * stand for any type of a kind, the same at each mention: Integer, Float or Pointer (or a vector of those), Vector
+ * stand for any type of a kind, the same at each mention: Integer or Float (or a vector of those), Pointer, Vector
  * and Any. A digit makes another such variable. `B` is `i1` in the shape of the first variable, and `E` is an
  * element of `V`. `#` marks an operand that must be a number written in the call.
  */
@@ -55,7 +55,7 @@ V(V V2 #i64): vector.insert
 p0(#i64 P): invariant.start
 (p0 #i64 P): invariant.end
 P(P): {launder,strip}.invariant.group threadlocal.address
-P(P I): ptrmask
+P(P I)|V(V I): ptrmask
 I(P #i1 #i1 #i1): objectsize
 (P #i32 #i32 #i32): prefetch
 P(): stacksave addressofreturnaddress

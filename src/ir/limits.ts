@@ -16,7 +16,10 @@ export enum Limit {
   VariableBytes = 1 << 27,
   BlankVariableBytes = 2 ** 34,
   /** The operations in a constant expression, counting a shared one at each use. */
-  ExpressionSize = 1 << 12,
+  ExpressionSize = 1 << 9,
+  Parameters = 1 << 13,
+  /** Over the whole module, the strings copied from attribute groups into sets that have other attributes too. */
+  MergedAttributes = 1 << 21,
   /** The `N` of `%N` and `@N`. */
   ValueNumber = 1 << 24,
   AddressSpace = (1 << 24) - 1,

@@ -132,7 +132,7 @@ export class TypeTable {
     type.members = parameters.slice(0, count);
     type.isVariadic = isVariadic;
     if (result.kind >= TypeKind.Function && result.kind <= TypeKind.Metadata) invalid(at, result, "a result");
-    type.depth = result.depth + 1;
+    checkLimit(at, count, Limit.Parameters, "parameters");
     for (const member of type.members) {
       const { kind } = member;
       if (kind === TypeKind.Void || kind === TypeKind.Function || kind === TypeKind.Label)

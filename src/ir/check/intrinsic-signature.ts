@@ -13,11 +13,26 @@ export function checkIntrinsic(fn: IrFunction, signature: string): number[] {
     const results = words(form.slice(0, open));
     const parameters = words(form.slice(open + 1, -1));
     if (!matchesForm(type, results, parameters)) continue;
+    checkShapes(fn);
     const immediates: number[] = [];
     for (let index = 0; index < parameters.length; index++) if (parameters[index][0] === "#") immediates.push(index);
     return immediates;
   }
   fail(fn.position, `${fn.intrinsic} cannot have type ${printType(type)}; it needs ${describe(signature)}`);
+}
+
+/** These have several variables, but work lane by lane. */
+const ELEMENTWISE =
+  /^llvm\.(experimental\.constrained\.)?(ldexp|frexp|fpto.i\.sat|ll?(rint|round)|[su]cmp|fptrunc.*|fpext|ptrmask)$/;
+
+/** What the notation cannot say. */
+function checkShapes({ intrinsic = "", valueType: { element: result, members }, position }: IrFunction): void {
+  if (intrinsic === "llvm.bswap" && result.scalar.bits % 16 !== 0)
+    fail(position, "llvm.bswap needs an even number of bytes");
+  if (!ELEMENTWISE.test(intrinsic)) return;
+  const values = [...(result.isAggregate ? result.members : [result]), ...members].filter(({ isSized }) => isSized);
+  const shapes = new Set(values.map(({ kind, count }) => (kind === TypeKind.Vector ? count : 0)));
+  if (shapes.size > 1) fail(position, `the operands and result of ${intrinsic} need the same number of elements`);
 }
 
 function words(list: string): string[] {
@@ -44,7 +59,7 @@ function matches(type: IrType, pattern: string, types: readonly IrType[], patter
     case "F":
       return isSameThroughout && type.scalar.isFloat;
     case "P":
-      return isSameThroughout && type.scalar.kind === TypeKind.Pointer;
+      return isSameThroughout && type.kind === TypeKind.Pointer;
     case "V":
       return isSameThroughout && type.kind === TypeKind.Vector;
     case "A":

@@ -10,6 +10,7 @@ import { fail } from "../../support/diagnostics.ts";
 import { CallingConvention } from "../attributes.ts";
 import { type Constant, ConstantKind } from "../constants.ts";
 import { checkLimit, Limit } from "../limits.ts";
+import type { MetadataNode } from "../metadata.ts";
 import type { GlobalAlias, GlobalValue, GlobalVariable, IrFunction, IrModule } from "../module.ts";
 import { printType } from "../print.ts";
 import { AddressSpace, TypeKind } from "../types.ts";
@@ -24,9 +25,27 @@ export function checkModule(module: IrModule): void {
   checkAliases(module.aliases);
   for (const fn of module.functions) checkFunction(fn);
   for (const { body } of module.functions) if (body) checkBody(body, immediates);
-  for (const flag of module.namedMetadata.get("llvm.module.flags") ?? []) {
-    if (flag.operands.length === 3 && flag.integer(0) !== undefined && flag.string(1) !== undefined) continue;
-    fail(flag.position, "a module flag needs a behaviour, a name and a value");
+  checkFlags(module.namedMetadata.get("llvm.module.flags") ?? []);
+}
+
+/** How a linker merges a flag. A flag that `Require`s another's value may repeat a name. */
+enum Behaviour {
+  First = 1,
+  Require = 3,
+  Last = 8,
+}
+
+function checkFlags(flags: readonly MetadataNode[]): void {
+  const names = new Set<string>();
+  for (const flag of flags) {
+    const behaviour = flag.integer(0) ?? 0;
+    const name = flag.string(1);
+    if (flag.operands.length !== 3 || behaviour < Behaviour.First || behaviour > Behaviour.Last || !name) {
+      fail(flag.position, "a module flag needs a behaviour from 1 to 8, a name and a value");
+    }
+    if (behaviour === Behaviour.Require) continue;
+    if (names.has(name)) fail(flag.position, `the module flag '${name}' is set twice`);
+    names.add(name);
   }
 }
 
@@ -92,6 +111,8 @@ function checkFunction(fn: IrFunction): void {
   checkLinkage(fn, body !== undefined);
   checkSignature(signature, fn.intrinsic !== undefined, fn.position);
   if (fn.intrinsic && body) reject(fn, "is an intrinsic, so it cannot be defined");
+  if (body && /(^|,)[^-+,]/.test(signature.attributes.string("target-features") ?? ""))
+    reject(fn, "has a target feature that does not start with + or -");
   if (convention === CallingConvention.C) return;
   if (convention > 1023) reject(fn, `cannot have the calling convention ${convention}`);
   if (type.isVariadic && convention !== CallingConvention.SpirFunction && convention !== CallingConvention.Gfx) {

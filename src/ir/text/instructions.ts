@@ -316,7 +316,10 @@ function parseCall(parser: Parser): boolean {
   const calleeStart = parser.start;
   const localCallee = parseKey(parser, Token.Local);
 
-  const global = parser.at(Token.Global) ? parser.global(parser.value, calleeType, calleeStart) : undefined;
+  const global =
+    localCallee === NO_KEY && parser.at(Token.Global)
+      ? parser.global(parser.value, calleeType, calleeStart)
+      : undefined;
   let callee: Constant | undefined;
   if (global) parser.next();
   else if (parser.acceptWord("asm")) callee = parseInlineAsm(parser, calleeType);

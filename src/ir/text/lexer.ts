@@ -345,6 +345,13 @@ export class Lexer {
   }
 
   private numeral(start: number): void {
+    this.numberOrLabel(start);
+    // Each number in `1-1-1-...` would otherwise scan the rest again, looking for a label's colon.
+    if (this.token !== Token.Label && CLASSES[this.bytes[this.end]] === Class.NamePunctuation)
+      fail(this.end, "expected the end of the number");
+  }
+
+  private numberOrLabel(start: number): void {
     const { bytes } = this;
     const first = CLASSES[bytes[start]] === Class.Digit ? start : start + 1;
     let at = first;

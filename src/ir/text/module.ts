@@ -5,6 +5,7 @@ import { type AttributeSet, Signature } from "../attributes.ts";
 import { mergeGroup } from "../build/attribute-table.ts";
 import { type Global, plainSignature } from "../build/module-builder.ts";
 import { ConstantKind } from "../constants.ts";
+import { checkLimit, Limit } from "../limits.ts";
 import type { MetadataNode } from "../metadata.ts";
 import {
   COMDAT_SELECTIONS,
@@ -73,6 +74,8 @@ function resolve(parser: Parser): void {
   parser.namedTypes.checkDefined();
   parser.comdats.checkDefined();
   parser.nodes.checkDefined();
+  const copies = parser.groupUses.reduce((sum, [, group]) => sum + group.strings.size, 0);
+  checkLimit(parser.start, copies, Limit.MergedAttributes, "attributes merged from groups");
   for (const [set, group] of parser.groupUses) mergeGroup(set, group);
   for (const [named, variants] of parser.impliedIntrinsics) {
     const isDeclared = named.isDefined;
