@@ -138,7 +138,7 @@ function printFloat(constant: ScalarConstant): string {
   }
   const value = type.bits === 32 ? f32FromBits(low) : f64FromBits(low, high);
   const decimal = Object.is(value, -0) ? "-0.000000e+0" : value.toExponential(5).replace("e", "0e");
-  if (Number(decimal) === value) return decimal.replace(/([-+])(\d)$/, "$10$2");
+  if (Number.isFinite(value) && Number(decimal) === value) return decimal.replace(/([-+])(\d)$/, "$10$2");
   if (type.bits === 64) return `0x${hex(bits, 1)}`;
   // A NaN's payload would not survive the trip through a number.
   const [upper, lower] = Number.isNaN(value) ? [(low >> 3) | 0x70000000, low << 29] : [f64High(value), f64Low(value)];

@@ -76,6 +76,7 @@ describe("constants", () => {
     ["half 1.5", "0xH3E00"],
     ["half 0xFFF8000000000000", "0xHFE00"],
     ["bfloat -2.0", "0xRC000"],
+    ["float 0xFFF0000000000000", "0xFFF0000000000000"],
     ["float -0.0", "-0.000000e+00"],
     ["i16 u0xFFFF", "-1"],
     ["i1 1", "true"],

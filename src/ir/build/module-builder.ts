@@ -16,7 +16,7 @@ const NO_METADATA: ReadonlyMap<string, MetadataNode> = new Map();
 /** A variable, a function or an alias while it is being read. Text may use one long before it says which it is. */
 export class Global implements GlobalBase {
   /** Until it is defined, it passes for a function, so that a call can tell which intrinsic it names. */
-kind: GlobalValue["kind"] = ConstantKind.Function;
+  kind: GlobalValue["kind"] = ConstantKind.Function;
   isDefined = false;
   valueType: IrType;
   linkage: Linkage = "external";
