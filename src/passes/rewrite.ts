@@ -25,6 +25,8 @@ export type Rewrites = Partial<Record<Op, Rewrite>>;
 
 export class Rewriter extends GenericBuilder {
   readonly known: KnownBits = new KnownBits(this.fn);
+  /** A dead copy is erased only together with its last user, as in LLVM's legalizer. */
+  keepsCopies = false;
 
   /** The register of `inst`'s operand `index`. */
   operand(inst: Inst, index: number): Reg {
@@ -71,7 +73,7 @@ export function rewriteAll(b: Rewriter, visit: Rewrite): void {
   const pending: Inst[] = [];
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
     for (let inst = fn.first(block); inst !== NO_INST; ) {
-      if (isDead(fn, inst)) {
+      if (isDead(fn, inst) && !(b.keepsCopies && fn.opcode(inst) === Op.COPY)) {
         const next = fn.next(inst);
         eraseWithOperands(fn, inst, pending);
         inst = next;

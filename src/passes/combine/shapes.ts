@@ -42,7 +42,8 @@ function foldSplit(b: Rewriter, inst: Inst): Reg {
     pieces = regroup(b, operandRegs(fn, def, 1), type);
   } else if (isCastOpcode(opcode) && (bitsOf(type) % 32 === 0 || !fn.options.globalIsel)) {
     // Pieces of a scalar are scalars, so a vector's pieces cannot come straight from one.
-    if (isScalar(type)) pieces = b.split(fn.reg(def, 1), type);
+    const keepsCast = fn.options.globalIsel && isVector(fn.type(source)) && elementBits(b.typeAt(def, 1)) === 16;
+    if (isScalar(type) && !keepsCast) pieces = b.split(fn.reg(def, 1), type);
   } else if (!fn.options.globalIsel) {
     pieces = splitKnownValue(b, source, type, count);
   }

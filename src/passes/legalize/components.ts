@@ -54,6 +54,14 @@ export function fromComponents(b: Rewriter, type: Type, registers: readonly Reg[
   return b.merge(type, padded(b, b.lanes(b.merge(vector(2 * pairs.length, s16), pairs)), laneCount(type)));
 }
 
+/** Halves go in pairs. An odd one has a register to itself. */
+export function packHalves(b: Rewriter, parts: readonly Reg[]): Reg[] {
+  if (parts.length === 0 || b.fn.type(parts[0]) !== s16) return parts.map((part) => b.cast(part, v2s16));
+  return Array.from({ length: (parts.length + 1) >> 1 }, (_, pair) =>
+    b.merge(v2s16, [parts[2 * pair], parts[2 * pair + 1] ?? b.undef(s16)]),
+  );
+}
+
 /** A vector as the registers that a store reads. */
 export function toComponents(b: Rewriter, value: Reg): Reg {
   const type = b.fn.type(value);
@@ -62,5 +70,5 @@ export function toComponents(b: Rewriter, value: Reg): Reg {
     const lanes = b.lanes(value).map((lane) => b.convert(Op.G_ANYEXT, s32, lane));
     return b.merge(vector(lanes.length, s32), lanes);
   }
-  return laneCount(type) === 3 ? b.merge(vector(4, s16), padded(b, b.lanes(value), 4)) : value;
+  return laneCount(type) === 3 ? b.merge(vector(4, s16), packHalves(b, b.lanes(value))) : value;
 }

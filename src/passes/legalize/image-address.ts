@@ -1,9 +1,10 @@
 /** Packs the parts of an image's address into registers, and those into the operands that the encoding takes. */
 import { DIMENSIONS, ImageKind, type ImageOperation } from "../../isa/memory/images.ts";
 import type { Reg } from "../../isa/registers.ts";
-import { bitsOf, elementOf, laneCount, s16, v2s16, vector } from "../../mir/types.ts";
+import { bitsOf, elementOf, laneCount, vector } from "../../mir/types.ts";
 import { type ImageIntrinsic, ImageSizes } from "../image-intrinsics.ts";
 import type { Rewriter } from "../rewrite.ts";
+import { packHalves } from "./components.ts";
 
 /** Separate address registers pay for their longer encoding from this many. */
 const NSA_THRESHOLD = 3;
@@ -26,14 +27,6 @@ export function addressSizes(b: Rewriter, image: ImageIntrinsic, args: readonly 
     b.fail("a bias must be as wide as the coordinates");
   }
   return (isA16 ? ImageSizes.A16 : 0) | (isG16 ? ImageSizes.G16 : 0);
-}
-
-/** Halves go in pairs. An odd one has a register to itself. */
-export function packHalves(b: Rewriter, parts: readonly Reg[]): Reg[] {
-  if (parts.length === 0 || b.fn.type(parts[0]) !== s16) return parts.map((part) => b.cast(part, v2s16));
-  return Array.from({ length: (parts.length + 1) >> 1 }, (_, pair) =>
-    b.merge(v2s16, [parts[2 * pair], parts[2 * pair + 1] ?? b.undef(s16)]),
-  );
 }
 
 /** The address's dwords. No pair spans two of: offset, bias, comparand, each direction's gradients, and the rest. */

@@ -26,8 +26,16 @@ import {
 } from "../../mir/types.ts";
 import { type ImageIntrinsic, ImageStatus } from "../image-intrinsics.ts";
 import { erase, type Rewriter, replaceResults } from "../rewrite.ts";
-import { checkComponents, fromComponents, loadedRegisters, loadedType, padded, toComponents } from "./components.ts";
-import { addressSizes, addressWords, groupAddress, packHalves } from "./image-address.ts";
+import {
+  checkComponents,
+  fromComponents,
+  loadedRegisters,
+  loadedType,
+  packHalves,
+  padded,
+  toComponents,
+} from "./components.ts";
+import { addressSizes, addressWords, groupAddress } from "./image-address.ts";
 
 /** A call on its way to a generic opcode. */
 interface ImageCall {
@@ -43,9 +51,12 @@ interface ImageCall {
 function build(b: Rewriter, { inst, image, first, args }: ImageCall, opcode: Op, type: Type, dmask: number): Reg {
   const { fn } = b;
   const sizes = addressSizes(b, image, args);
+  const isStore = image.operation.kind === ImageKind.Store;
+  const stored = (): Reg => (isStore ? storedData(b, args[0], componentCount(image.operation, dmask)) : args[0]);
+  // Data that only needs padding comes before the address, as in LLVM.
+  const early = !fn.target.hasUnpackedD16 && !fn.target.hasImageStoreD16Bug && stored();
   const address = groupAddress(b, image.operation, addressWords(b, image, args, sizes));
-  const data =
-    image.operation.kind === ImageKind.Store ? storedData(b, args[0], componentCount(image.operation, dmask)) : args[0];
+  const data = early || stored();
   if (type === NO_TYPE) b.begin(opcode);
   else b.define(opcode, type);
   b.from(inst, first - 1);
@@ -68,7 +79,9 @@ function storedData(b: Rewriter, value: Reg, components: number): Reg {
     count === laneCount(type) ? value : b.merge(vector(count, elementOf(type)), padded(b, b.lanes(value), count));
   if (!target.hasImageStoreD16Bug || elementBits(type) !== 16 || count === 1) return toComponents(b, data);
   const isOdd = count % 2 === 1;
-  const pieces = isOdd ? padded(b, b.lanes(data), 2 * count) : padded(b, b.words(data), count);
+  const pieces = isOdd
+    ? padded(b, b.lanes(data), 2 * count)
+    : padded(b, b.lanes(b.cast(data, vector(count / 2, s32))), count);
   return b.merge(vector(count, s32), pieces);
 }
 
@@ -78,6 +91,11 @@ function legalizeAtomic(b: Rewriter, call: ImageCall): Reg {
   if (bitsOf(type) !== 32 && bitsOf(type) !== 64) b.fail("an image atomic works on 32 or 64 bits");
   if (takesComparand(image.operation.atomic)) args[0] = b.merge(vector(2, type), args.slice(0, 2));
   return build(b, call, Op.G_AMDGPU_INTRIN_IMAGE_LOAD, type, 0);
+}
+
+function replaceAndErase(fn: MachineFunction, inst: Inst, result: Reg): Reg {
+  fn.replaceUses(fn.reg(inst, 0), result);
+  return erase(fn, inst);
 }
 
 /** A bit for each lane of a vector that something reads. */
@@ -111,7 +129,7 @@ function legalizeLoad(b: Rewriter, call: ImageCall, named: number): Reg {
   const shrinks = !readsFour && !isD16 && !fn.options.globalIsel && fn.options.optLevel > 0;
   const wanted = shrinks ? usedLanes(fn, fn.reg(inst, 0)) : (1 << laneCount(type)) - 1;
   const kept = readsFour ? named : keepLanes(named, wanted);
-  if (kept === 0 && !hasStatus && !readsFour) return b.undef(type);
+  if (kept === 0 && !hasStatus && !readsFour) return replaceAndErase(fn, inst, b.undef(type));
   // The hardware cannot read no components, so a load that wants only the status reads one.
   const dmask = kept || (componentCount(operation, named) === 1 ? named : 1);
 

@@ -8,7 +8,7 @@
  * Each rule takes one step, such as widening an operation or splitting it into lanes, and wraps the result in
  * extensions or merges. Those cancel against their neighbours'. Only the ones that survive are lowered to shifts.
  */
-import { Op } from "../../isa/opcodes.ts";
+import { Op, type Opcode } from "../../isa/opcodes.ts";
 import { removeDeadCode } from "../../mir/dead-code.ts";
 import { type MachineFunction, Property } from "../../mir/function.ts";
 import { type Inst, NO_INST } from "../../mir/operands.ts";
@@ -44,19 +44,31 @@ const legalizeAndPack = dispatch(...RULES, packingRules);
 
 export function legalize(fn: MachineFunction): void {
   const b = new Rewriter(fn);
+  const { globalIsel } = fn.options;
+  if (globalIsel) removeDeadCode(fn);
+  b.keepsCopies = globalIsel;
   splitPhis(b);
   let needsPacking = false;
   rewriteAll(b, (_, inst) => {
     needsPacking ||= movesBitsWithinRegister(b, inst);
     return legalizeOperation(b, inst);
   });
-  if (needsPacking) {
+  if (globalIsel) {
+    for (const rewrite of [leave, sharingValues(fn, legalizeAndPack), leave]) rewriteAll(b, rewrite);
+  } else {
+    if (needsPacking) {
+      removeDeadCode(fn);
+      rewriteAll(b, legalizeAndPack);
+    }
     removeDeadCode(fn);
-    rewriteAll(b, fn.options.globalIsel ? sharingValues(fn, legalizeAndPack) : legalizeAndPack);
   }
-  removeDeadCode(fn);
   fn.properties |= Property.Legalized;
 }
+
+/** A walk with this only erases what is dead. */
+const leave: Rewrite = () => UNCHANGED;
+
+const SHARED: readonly Opcode[] = [Op.G_CONSTANT, Op.G_IMPLICIT_DEF, Op.G_BUILD_VECTOR, Op.G_TRUNC];
 
 /** LLVM's legalizer reuses a value that its block already has. Otherwise that is left to the next combine. */
 function sharingValues(fn: MachineFunction, rewrite: Rewrite): Rewrite {
@@ -65,7 +77,7 @@ function sharingValues(fn: MachineFunction, rewrite: Rewrite): Rewrite {
   return (b, inst) => {
     const result = rewrite(b, inst);
     const opcode = fn.opcode(inst);
-    const isShared = opcode === Op.G_CONSTANT || (opcode >= Op.G_AND && opcode <= Op.G_ASHR);
+    const isShared = SHARED.includes(opcode) || (opcode >= Op.G_AND && opcode <= Op.G_ASHR);
     if (result !== UNCHANGED || !isShared) return result;
     const earlier = values.enter(inst, inSameBlock);
     return earlier === NO_INST ? UNCHANGED : fn.reg(earlier, 0);

@@ -10,11 +10,12 @@ import {
   dwordCount,
   elementBits,
   elementOf,
+  isScalar,
   isVector,
-  laneCount,
   s32,
   s64,
   scalar,
+  v2s16,
   vector,
 } from "../../mir/types.ts";
 import { bufferIntrinsic } from "../buffer-intrinsics.ts";
@@ -42,10 +43,8 @@ function legalizeScalarBufferLoad(b: Rewriter, inst: Inst): Reg {
     return loadBytes(b, type, address, access);
   }
   const dwords = dwordCount(type) === 3 && fn.target.hasScalarDwordx3 ? 3 : Math.max(1, naturalAlign(type) / 4);
-  const isExact =
-    bits === 32 * dwords &&
-    (!isVector(type) || elementBits(type) >= 32 || laneCount(type) <= 4) &&
-    elementBits(type) >= 16;
+  const isPlain = !isVector(type) || (isScalar(elementOf(type)) && (elementBits(type) >= 32 || type === v2s16));
+  const isExact = bits === 32 * dwords && isPlain;
   const lane = isVector(type) && elementOf(type) === s64 ? s64 : s32;
   const loaded = isExact ? type : vector((32 * dwords) / bitsOf(lane), lane);
   const narrow = bits === 8 ? Op.G_AMDGPU_S_BUFFER_LOAD_UBYTE : Op.G_AMDGPU_S_BUFFER_LOAD_USHORT;

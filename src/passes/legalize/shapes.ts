@@ -7,7 +7,7 @@
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST, NO_USE, Predicate } from "../../mir/operands.ts";
-import { isIntrinsicOpcode, isUndefined, operandRegs } from "../../mir/queries.ts";
+import { constantOf, definedBy, isIntrinsicOpcode, isUndefined, operandRegs } from "../../mir/queries.ts";
 import {
   bitsOf,
   dwordCount,
@@ -87,7 +87,13 @@ function legalizeExtractLane(b: Rewriter, inst: Inst): Reg {
   const index = b.operand(inst, 2);
   const type = b.typeAt(inst, 0);
   if (bitsOf(b.fn.type(source)) <= 64 && (bitsOf(type) === 8 || bitsOf(type) === 16)) {
-    return b.resize(b.binary(Op.G_LSHR, b.asInteger(source), b.withConstant(Op.G_MUL, index, bitsOf(type))), type);
+    const bits = b.asInteger(source);
+    const lane = constantOf(b.fn, index);
+    if (lane) return b.resize(b.lshr(bits, lane * bitsOf(type)), type);
+    return b.resize(
+      b.binary(Op.G_LSHR, bits, lane === 0 ? index : b.withConstant(Op.G_MUL, index, bitsOf(type))),
+      type,
+    );
   }
   return b.lanes(source).reduce((found, lane, at) => b.select(b.compareWith(Predicate.Eq, index, at), lane, found));
 }
@@ -116,6 +122,14 @@ function wordOf(whole: Type, piece: Type): Type | undefined {
   return isVector(whole) && elementBits(whole) === 16 ? v2s16 : s32;
 }
 
+function zeroExtended(b: Rewriter, piece: Reg, wide: Type): Reg {
+  const truncation = definedBy(b.fn, piece, Op.G_TRUNC);
+  const source = truncation !== NO_INST && b.operand(truncation, 1);
+  const bits = bitsOf(b.fn.type(piece));
+  if (source && wide === s32 && b.fn.type(source) === s32 && b.known.unsignedBits(source) <= bits) return source;
+  return b.resize(piece, wide, Op.G_ZEXT);
+}
+
 function lowerMerge(b: Rewriter, inst: Inst): Reg {
   const type = b.typeAt(inst, 0);
   const pieceType = b.typeAt(inst, 1);
@@ -125,7 +139,7 @@ function lowerMerge(b: Rewriter, inst: Inst): Reg {
   const word = wordOf(type, pieceType);
   if (word) return b.merge(type, regroup(b, pieces, word) as Reg[]);
   const wide = scalar(32 * dwordCount(type));
-  const extended = pieces.map((piece) => b.resize(b.asInteger(piece), wide, Op.G_ZEXT));
+  const extended = pieces.map((piece) => zeroExtended(b, b.asInteger(piece), wide));
   const bits = extended.reduce((low, piece, index) => b.or(low, b.shl(piece, index * size)));
   return b.cast(b.resize(bits, scalar(bitsOf(type))), type);
 }

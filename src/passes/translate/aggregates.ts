@@ -3,7 +3,7 @@ import type { Value } from "../../ir/body.ts";
 import { ConstantKind, unsignedValue } from "../../ir/constants.ts";
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
-import { isVector, s32 } from "../../mir/types.ts";
+import { isVector, s32, v2s16 } from "../../mir/types.ts";
 import type { Translator } from "./translator.ts";
 import { firstLeafAt, leavesOf } from "./types.ts";
 
@@ -29,7 +29,9 @@ function lanesOf(t: Translator, vector: Value): readonly Reg[] {
 export function translateExtractElement(t: Translator, inst: Value): void {
   const vector = t.body.operand(inst, 0);
   const lane = knownLane(t, inst, 1);
-  if (lane !== undefined) {
+  // LLVM reads a half of a register by a shift, even of zero.
+  const isShifted = t.fn.options.globalIsel && t.typeOf(vector) === v2s16;
+  if (lane !== undefined && !isShifted) {
     t.set(inst, lane < t.body.type(vector).count ? lanesOf(t, vector)[lane] : t.undefinedLane(vector));
     return;
   }
