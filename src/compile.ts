@@ -1,9 +1,11 @@
 /** The driver: reads the input, takes each function in turn through the passes, and hands it to the output. */
+
+import { computeLiveIns } from "./analysis/live-ins.ts";
 import { ConstantKind } from "./ir/constants.ts";
 import type { IrModule } from "./ir/module.ts";
 import { readModule } from "./ir/read.ts";
 import type { TargetOptions } from "./isa/target.ts";
-import type { MachineFunction } from "./mir/function.ts";
+import { type MachineFunction, Property } from "./mir/function.ts";
 import { type CodeOptions, MachineModule } from "./mir/module.ts";
 import { printFunction, printModuleDocument } from "./mir/text/printer.ts";
 import { MirFile } from "./mir/text/reader.ts";
@@ -77,6 +79,8 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
   const output = createOutput(kind, module, () => mir?.irText ?? source.text());
   const finish = (fn: MachineFunction): void => {
     for (const pass of passes) runner.run(pass, fn);
+    // The passes after allocation do not keep live-ins, but readers of MIR expect them.
+    if (kind === "mir" && !isMir && fn.is(Property.Allocated)) computeLiveIns(fn);
     runner.step("emit", fn.info.name, () => output.addFunction(fn));
   };
   if (mir) {
@@ -109,6 +113,7 @@ function codeOptions(ir: IrModule, options: CompileOptions): CodeOptions {
     globalIsel = options.runPass !== undefined,
     abortsSelection = true,
     dualIssue = true,
+    verify = false,
   } = options;
   if (![0, 1, 2, 3].includes(optLevel)) fail(NO_POSITION, `invalid optimization level '${optLevel}': use 0 to 3`);
   const flag = ir.flags.get("amdhsa_code_object_version");
@@ -117,7 +122,7 @@ function codeOptions(ir: IrModule, options: CompileOptions): CodeOptions {
   if (![4, 5, 6].includes(codeObjectVersion)) {
     fail(NO_POSITION, `unsupported code object version ${codeObjectVersion}: use 4, 5 or 6`);
   }
-  return { optLevel: optLevel === 3 ? 2 : optLevel, globalIsel, abortsSelection, dualIssue, codeObjectVersion };
+  return { optLevel: optLevel === 3 ? 2 : optLevel, globalIsel, abortsSelection, dualIssue, verify, codeObjectVersion };
 }
 
 function createOutput(kind: OutputKind, module: MachineModule, irText: () => string): Output {

@@ -2,6 +2,9 @@
 
 import type { MachineFunction } from "./mir/function.ts";
 import type { CodeOptions } from "./mir/module.ts";
+import { allocate } from "./passes/allocate/allocate.ts";
+import { resolveFrameIndices } from "./passes/allocate/frame-indices.ts";
+import { coalesce } from "./passes/coalesce/coalesce.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
 import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
@@ -10,6 +13,8 @@ import { insertWaits } from "./passes/finalize/waits.ts";
 import { layOut } from "./passes/layout/layout.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
 import { lowerMasks } from "./passes/masks/masks.ts";
+import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
+import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
 import { structurize } from "./passes/structurize/structurize.ts";
 
 export interface Pass {
@@ -33,14 +38,19 @@ export const pipeline: readonly Pass[] = [
   // banks
   // select
   // optimize
+  { name: "frame-indices", run: resolveFrameIndices },
   // masks
   { name: "masks", run: lowerMasks },
   // coalesce
+  { name: "coalesce", run: coalesce },
   // schedule
+  { name: "schedule", run: scheduleBeforeAllocation, when: optimizing },
   // modes
   // allocate
+  { name: "allocate", run: allocate },
   // layout
   { name: "layout", run: layOut },
+  { name: "reschedule", run: scheduleAfterAllocation, when: optimizing },
   // finalize
   { name: "si-memory-legalizer", run: legalizeMemoryModel },
   { name: "si-insert-waitcnts", run: insertWaits },

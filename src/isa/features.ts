@@ -39,6 +39,12 @@ export const baseline = {
   hasArchitectedFlatScratch: false,
   /** Workgroup ids arrive in ttmp9 and ttmp7. */
   hasArchitectedSgprs: false,
+  /** The last word of a wave32 scratch descriptor: its format, swizzling and lane index. */
+  scratchFormat: 0xc8f000,
+  /** What a kernel gives FLAT_SCRATCH, where it has to set it up. */
+  flatScratchForm: "size-and-offset" as "size-and-offset" | "address" | "hardware-register",
+  /** The vertex stage runs as one shader with the hull or geometry stage that follows it. */
+  hasMergedShaders: false,
   hasKernargPreload: false,
   /** Every kernel must declare exactly 96 SGPRs. */
   hasSgprInitBug: false,
@@ -195,6 +201,11 @@ export const baseline = {
 
   // Issue
   hasDelayAlu: false,
+  /** Issue slots from an ALU instruction to the first that can use its result without a stall. */
+  vectorLatency: 1,
+  scalarLatency: 1,
+  /** The same for a typical vector memory load. */
+  memoryLatency: 80,
 };
 
 export type Features = Readonly<typeof baseline>;

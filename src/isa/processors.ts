@@ -24,6 +24,7 @@ const gfx7 = family(baseline, {
 const gfx8 = family(gfx7, {
   generation: 8,
   instructionSet: "gfx8",
+  scratchFormat: 0xc80000,
   hasScalarLoadVcczBug: false,
   addressableSgprs: 102,
   sgprFileSize: 800,
@@ -44,6 +45,9 @@ const gfx8 = family(gfx7, {
 const gfx9 = family(gfx8, {
   generation: 9,
   instructionSet: "gfx9",
+  scratchFormat: 0xc00000,
+  flatScratchForm: "address",
+  hasMergedShaders: true,
   supportsXnack: true,
   hasScalarMulHigh: true,
   hasScalarPack: true,
@@ -102,6 +106,8 @@ const cdna3 = family(cdna2, {
 const rdna1 = family(gfx9, {
   generation: 10,
   instructionSet: "gfx10",
+  scratchFormat: 0x31c16000,
+  flatScratchForm: "hardware-register",
   caches: "rdna1",
   hasNsaClauseBug: true,
   hasBranchOffset3fBug: true,
@@ -129,6 +135,9 @@ const rdna1 = family(gfx9, {
   hasImageGatherD16Bug: false,
   hasG16: true,
   maxNsaAddresses: 5,
+  vectorLatency: 5,
+  scalarLatency: 2,
+  memoryLatency: 320,
 });
 
 const rdna2 = family(rdna1, {

@@ -40,6 +40,9 @@ const make = (bits: number, dwords: number): RegClass => (bits | (dwords << 9)) 
 export const classFiles = (regClass: RegClass): File => regClass & 7;
 export const classDwords = (regClass: RegClass): number => regClass >> 9;
 
+/** One dword in no register file: a place that a register is spilled to. */
+export const SPILL_CLASS: RegClass = make(0, 1);
+
 /** Numbered scalar registers only (`sgpr_128`). */
 export const sgprClass = (dwords: number): RegClass => make(File.Scalar, dwords);
 
@@ -63,6 +66,14 @@ export const withoutExec = (regClass: RegClass): RegClass => (regClass & ~Admits
 export const withoutExecHi = (regClass: RegClass): RegClass => (regClass & ~Admits.ExecHi) as RegClass;
 export const withoutM0 = (regClass: RegClass): RegClass => (regClass & ~Admits.M0) as RegClass;
 export const withoutHighVgprs = (regClass: RegClass): RegClass => (regClass & ~Admits.HighVgprs) as RegClass;
+
+/** The members of a class that lie in one of its files. */
+export const withOnlyFile = (regClass: RegClass, file: File): RegClass => ((regClass & ~7) | file) as RegClass;
+
+/** The members of a class whose parts are as restricted as `part`, a class of any width in the same file. */
+export function narrowedTo(regClass: RegClass, part: RegClass): RegClass {
+  return (regClass & (part | ~(classFiles(regClass) === File.Scalar ? Admits.Special : Admits.AnyVector))) as RegClass;
+}
 
 /** The registers in both classes, or `NO_CLASS`. */
 export function commonClass(a: RegClass, b: RegClass): RegClass {

@@ -117,6 +117,8 @@ export class FunctionInfo {
   scratchDescriptor: Reg = NO_REG;
   stackPointer: Reg = NO_REG;
   framePointer: Reg = NO_REG;
+  /** Single registers that the allocator leaves alone. A callable function saves every lane of the VGPRs. */
+  readonly reservedRegisters: Reg[] = [];
   spilledSgprs = 0;
   spilledVgprs = 0;
 

@@ -61,6 +61,8 @@ export class MachineFunction extends InstructionStore {
   properties: Property = Property.Ssa | Property.TracksLiveness;
   /** Counts changes to blocks and edges, so that cached analyses of the graph know when they are stale. */
   graphVersion = 0;
+  /** How many instructions are in blocks. */
+  instCount = 0;
 
   constructor(
     readonly info: FunctionInfo,
@@ -192,6 +194,7 @@ export class MachineFunction extends InstructionStore {
     else insts[previous * InstField.Size + InstField.Next] = inst;
     if (before === NO_INST) info.last = inst;
     else insts[before * InstField.Size + InstField.Previous] = inst;
+    this.instCount++;
   }
 
   /** Takes it out of its block, with its operands intact. */
@@ -205,6 +208,7 @@ export class MachineFunction extends InstructionStore {
     if (next === NO_INST) info.last = previous;
     else insts[next * InstField.Size + InstField.Previous] = previous;
     insts[inst * InstField.Size + InstField.Block] = NO_BLOCK;
+    this.instCount--;
   }
 
   moveBefore(inst: Inst, block: Block, before: Inst): void {

@@ -10,6 +10,8 @@ export interface CodeOptions {
   /** Whether an instruction that cannot be selected is an error. If not, its function is left half selected. */
   readonly abortsSelection: boolean;
   readonly dualIssue: boolean;
+  /** Passes that have a checker of their own run it. */
+  readonly verify?: boolean;
   readonly codeObjectVersion: number;
 }
 

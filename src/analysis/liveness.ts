@@ -1,0 +1,201 @@
+/**
+ * Where each lane is live, as *segments* of slots. It needs no SSA form, and follows the wave's control flow.
+ *
+ * A segment covers a slot if the lane holds a needed value just after it. So a segment starts at a write and ends
+ * at the last read, which leaves that register free for the reader's result. Every write starts a segment, even
+ * if nothing reads it. An early-clobber result starts one slot early, where the sources are still live.
+ *
+ * One forward sweep finds the segments within blocks. Each lane that is read before it is written is then
+ * followed backwards through the graph, so the cost is the size of the answer.
+ */
+import type { File } from "../isa/registers.ts";
+import { grown } from "../support/growth.ts";
+import type { LaneTable } from "./lane-table.ts";
+
+export const NO_SEGMENT = 0;
+
+enum Field {
+  Start,
+  End,
+  Next,
+  /** The rank of its first block, shifted by `Mark.Bits`, and its `Mark`s. */
+  Details,
+  Size,
+}
+
+enum Mark {
+  None = 0,
+  Read = 1,
+  LiveIn = 2,
+  LiveOut = 4,
+  Bits = 3,
+}
+
+export class Liveness {
+  /** By entry of `table.uses` and `table.defs`: the segment that it reads or starts. */
+  readonly useSegments: Int32Array;
+  readonly defSegments: Int32Array;
+  segmentLimit = 1;
+  private segments: Int32Array;
+  private readonly heads: Int32Array;
+
+  constructor(readonly table: LaneTable) {
+    this.useSegments = new Int32Array(table.uses.count);
+    this.defSegments = new Int32Array(table.defs.count);
+    this.segments = new Int32Array((table.defs.count + (table.uses.count >> 1) + 16) * Field.Size);
+    this.heads = new Int32Array(table.laneCount);
+    const exposed = this.sweep();
+    if (table.blocks.length > 1) this.extendAcrossBlocks(exposed);
+  }
+
+  /** A lane's segments form a list, in no particular order. */
+  first(lane: number): number {
+    return this.heads[lane];
+  }
+
+  next(segment: number): number {
+    return this.segments[segment * Field.Size + Field.Next];
+  }
+
+  start(segment: number): number {
+    return this.segments[segment * Field.Size + Field.Start];
+  }
+
+  /** The first slot that it does not cover. */
+  end(segment: number): number {
+    return this.segments[segment * Field.Size + Field.End];
+  }
+
+  /** The rank of the block in which it starts. Only a segment with no read or write in it spans several. */
+  rank(segment: number): number {
+    return this.details(segment) >> Mark.Bits;
+  }
+
+  isDead(segment: number): boolean {
+    return (this.details(segment) & (Mark.Read | Mark.LiveOut)) === 0;
+  }
+
+  isLiveIn(segment: number): boolean {
+    return (this.details(segment) & Mark.LiveIn) !== 0;
+  }
+
+  /** Whether its value comes from another block or goes to one. */
+  crossesBlocks(segment: number): boolean {
+    return (this.details(segment) & (Mark.LiveIn | Mark.LiveOut)) !== 0;
+  }
+
+  /** Keeps a segment's register until `end`, as if something read it there. */
+  prolong(segment: number, end: number): void {
+    this.extend(segment, Math.max(end, this.end(segment)), Mark.None);
+  }
+
+  /** By slot: how many lanes of `files` are live. */
+  pressure(files: File): Int32Array {
+    const { table } = this;
+    const pressure = new Int32Array(table.slotCount + 1);
+    for (let lane = 0; lane < table.laneCount; lane++) {
+      if (!(table.fileOf(lane) & files)) continue;
+      for (let segment = this.first(lane); segment !== NO_SEGMENT; segment = this.next(segment)) {
+        pressure[this.start(segment)]++;
+        pressure[this.end(segment)]--;
+      }
+    }
+    for (let slot = 1; slot <= table.slotCount; slot++) pressure[slot] += pressure[slot - 1];
+    return pressure;
+  }
+
+  private details(segment: number): number {
+    return this.segments[segment * Field.Size + Field.Details];
+  }
+
+  private add(lane: number, start: number, end: number, rank: number, marks: Mark): number {
+    const segment = this.segmentLimit++;
+    const at = segment * Field.Size;
+    if (at === this.segments.length) this.segments = grown(this.segments, 0);
+    const { segments } = this;
+    segments[at + Field.Start] = start;
+    segments[at + Field.End] = end;
+    segments[at + Field.Next] = this.heads[lane];
+    segments[at + Field.Details] = (rank << Mark.Bits) | marks;
+    this.heads[lane] = segment;
+    return segment;
+  }
+
+  private extend(segment: number, end: number, mark: Mark): void {
+    this.segments[segment * Field.Size + Field.End] = end;
+    this.segments[segment * Field.Size + Field.Details] |= mark;
+  }
+
+  /** Returns the lanes that some block reads before it writes them, with repeats. */
+  private sweep(): number[] {
+    const { table, heads, useSegments, defSegments } = this;
+    const { uses, defs, blockStarts } = table;
+    const exposed: number[] = [];
+    let use = 0;
+    let def = 0;
+    for (let rank = 0; rank < table.blocks.length; rank++) {
+      const entry = blockStarts[rank];
+      const firstInBlock = this.segmentLimit;
+      for (let slot = entry + 1; slot < blockStarts[rank + 1]; slot++) {
+        for (const end = uses.starts[slot + 1]; use < end; use++) {
+          const lane = uses.lanes[use];
+          if (heads[lane] < firstInBlock) {
+            this.add(lane, entry, slot, rank, Mark.LiveIn);
+            exposed.push(lane);
+          }
+          this.extend(heads[lane], slot, Mark.Read);
+          useSegments[use] = heads[lane];
+        }
+        for (const end = defs.starts[slot + 1]; def < end; def++) {
+          const lane = defs.lanes[def];
+          const isEarly = defs.isEarlyClobber(def) && this.end(heads[lane]) < slot;
+          defSegments[def] = this.add(lane, isEarly ? slot - 1 : slot, slot + 1, rank, Mark.None);
+        }
+      }
+    }
+    return exposed;
+  }
+
+  private extendAcrossBlocks(exposed: readonly number[]): void {
+    const { fn, blocks, blockStarts, ranks, laneCount } = this.table;
+    const isDone = new Uint8Array(laneCount);
+    // By rank, for the lane at hand: `visits` names the lane, and `lasts` is the block's last segment, if any.
+    const visits = new Int32Array(blocks.length + 1).fill(-1);
+    const lasts = new Int32Array(blocks.length + 1);
+    const liveInto = new Int32Array(blocks.length);
+    for (let index = 0; index < exposed.length; index++) {
+      const lane = exposed[index];
+      if (isDone[lane]) continue;
+      isDone[lane] = 1;
+      let count = 0;
+      for (let segment = this.first(lane); segment !== NO_SEGMENT; segment = this.next(segment)) {
+        const rank = this.rank(segment);
+        if (visits[rank] !== lane) lasts[rank] = segment;
+        visits[rank] = lane;
+        if (this.isLiveIn(segment)) liveInto[count++] = rank;
+      }
+      const firstThrough = count;
+      for (let at = 0; at < count; at++) {
+        const predecessors = fn.predecessors(blocks[liveInto[at]]);
+        for (let edge = 0; edge < predecessors.length; edge++) {
+          const rank = ranks[predecessors[edge]];
+          if (visits[rank] !== lane) {
+            visits[rank] = lane;
+            lasts[rank] = NO_SEGMENT;
+            liveInto[count++] = rank;
+          } else if (lasts[rank] !== NO_SEGMENT) {
+            this.extend(lasts[rank], blockStarts[rank + 1], Mark.LiveOut);
+          }
+        }
+      }
+      // Neighbouring blocks that the lane only passes through share one segment.
+      for (let at = firstThrough; at < count; at++) {
+        const rank = liveInto[at];
+        if (rank > 0 && visits[rank - 1] === lane && lasts[rank - 1] === NO_SEGMENT) continue;
+        let after = rank + 1;
+        while (visits[after] === lane && lasts[after] === NO_SEGMENT) after++;
+        this.add(lane, blockStarts[rank], blockStarts[after], rank, Mark.LiveIn | Mark.LiveOut);
+      }
+    }
+  }
+}

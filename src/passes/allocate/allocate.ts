@@ -1,0 +1,149 @@
+/**
+ * Gives every virtual register a physical one, and makes the function's frame.
+ *
+ * Needs: no phis, and frame indices resolved.
+ * Guarantees: physical registers only; no `COPY`, `IMPLICIT_DEF` or `_term` instruction; unread results marked dead.
+ *
+ * It works in rounds, and nearly always needs one. A round that leaves a register without room spills down to the
+ * limit. If the pressure was not the cause, the registers that were refused are cut into pieces, or go first next
+ * time. Every round aims lower, and in the end each piece spans one instruction, so the rounds end.
+ */
+import { LaneTable } from "../../analysis/lane-table.ts";
+import { Liveness } from "../../analysis/liveness.ts";
+import { File, type Reg, Unit } from "../../isa/registers.ts";
+import type { UnitSet } from "../../isa/unit-set.ts";
+import { type MachineFunction, Property } from "../../mir/function.ts";
+import { filesOf } from "../../mir/moves.ts";
+import { fail } from "../../support/diagnostics.ts";
+import { Assignment, baseOf, Urgency } from "./assignment.ts";
+import { RegisterBudget } from "./budget.ts";
+import { type Call, findCalls } from "./calls.ts";
+import { AllocationChecker } from "./checker.ts";
+import { keepClauseSources } from "./clauses.ts";
+import { setUpScratch } from "./entry-scratch.ts";
+import { calleeSavedUnits, Frame } from "./frame.ts";
+import { HomeNumbers } from "./homes.ts";
+import { addPrologue } from "./prologue.ts";
+import { expandPseudos, rewriteOperands } from "./rewrite.ts";
+import { insertSpillCode } from "./spill-code.ts";
+import { SpillPlan } from "./spill-plan.ts";
+import { splitIntoPieces } from "./webs.ts";
+
+const FILES: readonly File[] = [File.Scalar, File.Vector, File.Accumulator];
+const VECTOR_FILES = File.Vector | File.Accumulator;
+
+export function allocate(fn: MachineFunction): void {
+  fn.forgetUses();
+  const checker = fn.options.verify ? new AllocationChecker(fn) : undefined;
+  const frame = new Allocator(fn).run();
+  rewriteOperands(frame);
+  checker?.check(frame.homes);
+  expandPseudos(frame);
+  if (fn.info.isEntry) setUpScratch(fn, frame);
+  else addPrologue(fn, frame);
+  fn.info.scratchDescriptor = frame.descriptor;
+  fn.properties = (fn.properties | Property.Allocated) & ~Property.TracksLiveness;
+}
+
+class Allocator {
+  private budget: RegisterBudget;
+  private heedsRequests = true;
+  private readonly calleeSaved: UnitSet | undefined;
+  private readonly urgencies = new Map<Reg, Urgency>();
+  private readonly homes = new Map<Reg, File>();
+  /** By `File`: how many rounds have failed in it. */
+  private readonly failures: number[] = [0, 0, 0, 0, 0];
+  private keepsClauses: boolean;
+
+  constructor(private readonly fn: MachineFunction) {
+    this.budget = new RegisterBudget(fn);
+    this.calleeSaved = calleeSavedUnits(fn);
+    this.keepsClauses = fn.target.xnack === "on" || fn.target.xnack === "any";
+  }
+
+  run(): Frame {
+    for (;;) {
+      const liveness = new Liveness(LaneTable.of(this.fn));
+      if (this.keepsClauses) keepClauseSources(liveness);
+      const calls = findCalls(liveness.table);
+      const frame = this.attempt(liveness, calls);
+      if (!frame.fits) this.relaxBudget();
+      else if (frame.assignment.refused.length === 0) return frame;
+      else if (this.keepsClauses) this.keepsClauses = false;
+      else this.makeRoom(frame.assignment, calls);
+    }
+  }
+
+  private attempt(liveness: Liveness, calls: readonly Call[]): Frame {
+    const { budget, calleeSaved } = this;
+    const assignment = new Assignment(liveness, calls, this.urgencies, calleeSaved);
+    const frame = new Frame(assignment, new HomeNumbers(liveness, this.homes), calls, calleeSaved);
+    const agprs = this.agprsNeeded(liveness);
+    const vgprs = budget.vgprs(agprs);
+    const { forbidden } = assignment;
+    forbidden.addRange(budget.sgprs, Unit.VccLo);
+    forbidden.addRange(Unit.VccHi + 1, Unit.Vgpr0);
+    forbidden.addRange(Unit.Vgpr0 + vgprs, Unit.Agpr0);
+    forbidden.addRange(Unit.Agpr0 + budget.agprs(vgprs), Unit.Count);
+    frame.reserveScalars(vgprs);
+    assignment.assign(File.Scalar);
+    frame.reserveVectors(agprs > 0);
+    assignment.assign(VECTOR_FILES);
+    frame.reserveAgprs(budget.agprs(vgprs));
+    return frame;
+  }
+
+  /** With room for the gaps between tuples. */
+  private agprsNeeded(liveness: Liveness): number {
+    if (!(liveness.table.files & File.Accumulator)) return 0;
+    const peak = liveness.pressure(File.Accumulator).reduce((a, b) => Math.max(a, b));
+    return peak + 8 * this.failures[File.Accumulator];
+  }
+
+  private makeRoom({ liveness, refused, forbidden }: Assignment, calls: readonly Call[]): void {
+    const { fn, urgencies } = this;
+    const plan = new SpillPlan(liveness);
+    for (const file of FILES) {
+      const regs = refused.filter((reg) => filesOf(fn, reg) === file);
+      if (regs.length === 0) continue;
+      const failures = this.failures[file]++;
+      const available = countAllowed(forbidden, file);
+      if (plan.lowerPressure(file, Math.max(0, available - 2 - ((failures * failures) >> 1))) && failures === 0)
+        continue;
+      for (const reg of regs) {
+        const urgency = urgencies.get(reg) ?? Urgency.None;
+        if (urgency === Urgency.Unspillable) {
+          this.relaxBudget();
+          return;
+        }
+        const triesAgain = urgency === Urgency.None && calls.length === 0;
+        if (triesAgain || plan.dropLongGaps(reg, calls) || urgency === Urgency.None)
+          urgencies.set(reg, Urgency.Refused);
+        else plan.evictEverywhere(reg);
+      }
+    }
+    if (plan.cutRegisters.size === 0) return;
+    insertSpillCode(plan, this.homes);
+    const isMinimal = (reg: Reg): boolean => plan.minimal.has(reg) || urgencies.get(reg) === Urgency.Unspillable;
+    for (const [piece, reg] of splitIntoPieces(fn, plan.cutRegisters))
+      if (isMinimal(reg)) urgencies.set(piece, Urgency.Unspillable);
+  }
+
+  /** Attributes only ask for a number of registers, so they give way where one instruction needs more. */
+  private relaxBudget(): void {
+    const { fn } = this;
+    if (!this.heedsRequests)
+      fail(fn.info.ir.position, `an instruction of '${fn.info.name}' needs more registers than there are`);
+    this.heedsRequests = false;
+    this.budget = new RegisterBudget(fn, false);
+    this.failures.fill(0);
+  }
+}
+
+function countAllowed(forbidden: UnitSet, file: File): number {
+  let count = 0;
+  for (let unit = baseOf(file); unit < (file === File.Scalar ? Unit.VccLo : baseOf(file) + 256); unit++) {
+    if (!forbidden.has(unit)) count++;
+  }
+  return count;
+}

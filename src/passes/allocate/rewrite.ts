@@ -1,0 +1,89 @@
+/** Puts the assigned registers in the operands, and then makes real instructions of copies, spills and pseudo moves. */
+import type { LaneList } from "../../analysis/lane-table.ts";
+import { Format } from "../../isa/instruction-info.ts";
+import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
+import { classDwords, classFiles } from "../../isa/register-classes.ts";
+import { isVirtual, partOf, physical, Unit, WHOLE } from "../../isa/registers.ts";
+import { describe } from "../../isa/table.ts";
+import { Builder } from "../../mir/builder.ts";
+import { isConstantMove } from "../../mir/moves.ts";
+import { type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { baseOf } from "./assignment.ts";
+import { emitConstant64, emitCopy } from "./copies.ts";
+import type { Frame } from "./frame.ts";
+import { emitReload, emitStore } from "./spill-access.ts";
+
+const WIDE_MOVES: readonly Opcode[] = [opcode("S_MOV_B64_IMM_PSEUDO"), opcode("V_MOV_B64_PSEUDO")];
+const KEPT_FLAGS = RegFlag.Def | RegFlag.Implicit | RegFlag.EarlyClobber;
+
+/** Homes stay virtual. */
+export function rewriteOperands(frame: Frame): void {
+  const { liveness } = frame.assignment;
+  const { fn, uses, defs, undefinedUses } = liveness.table;
+  rewriteList(frame, uses);
+  rewriteList(frame, defs);
+  for (let at = 0; at < undefinedUses.length; at += 2) {
+    const inst = undefinedUses[at] as Inst;
+    const index = undefinedUses[at + 1];
+    const regClass = fn.regClass(fn.reg(inst, index));
+    const anything = partOf(physical(baseOf(classFiles(regClass)), classDwords(regClass)), fn.subReg(inst, index));
+    const result = fn.tiedTo(inst, index);
+    fn.replaceWithReg(inst, index, result < 0 ? anything : fn.reg(inst, result), WHOLE, fn.regFlags(inst, index));
+  }
+}
+
+function rewriteList({ assignment: { liveness, units }, descriptor }: Frame, list: LaneList): void {
+  const { table, defSegments } = liveness;
+  const { fn } = table;
+  const isDef = list === table.defs;
+  for (let slot = 0, entry = 0; slot < table.slotCount; slot++) {
+    const inst = table.inst(slot);
+    for (const end = list.starts[slot + 1]; entry < end; entry += list.dwords(entry)) {
+      const lane = list.lanes[entry];
+      const index = list.operand(entry);
+      const dwords = list.dwords(entry);
+      let flags = fn.regFlags(inst, index) & KEPT_FLAGS;
+      if (isDef && (lane >= Unit.Count || lane === Unit.Scc || lane === Unit.VccLo)) {
+        let dead = 0;
+        while (dead < dwords && liveness.isDead(defSegments[entry + dead])) dead++;
+        if (dead === dwords) flags |= RegFlag.Dead;
+      }
+      let reg = fn.reg(inst, index);
+      if (lane === Unit.ScratchDescriptor) reg = descriptor;
+      else if (lane >= Unit.Count && table.fileOf(lane))
+        reg = physical(units[reg] + lane - table.firstLane(reg), dwords);
+      fn.replaceWithReg(inst, index, reg, WHOLE, flags);
+    }
+  }
+}
+
+export function expandPseudos(frame: Frame): void {
+  const { table } = frame.assignment.liveness;
+  const { fn } = table;
+  const builder = new Builder(fn);
+  for (let slot = 0; slot < table.slotCount; slot++) {
+    const inst = table.inst(slot);
+    if (inst === NO_INST) continue;
+    const op = fn.opcode(inst);
+    const { format, name } = describe(op);
+    const isMove = op === Op.COPY || (format === Format.Pseudo ? WIDE_MOVES.includes(op) : isConstantMove(fn, inst));
+    if (op === Op.IMPLICIT_DEF || op === Op.KILL || (isMove && fn.regFlags(inst, 0) & RegFlag.Dead)) {
+      fn.erase(inst);
+    } else if (format === Format.Pseudo && isMove) {
+      expandMove(builder.before(inst), frame, inst);
+      fn.erase(inst);
+    } else if (format === Format.Pseudo && name.endsWith("_term")) {
+      fn.setOpcode(inst, opcode(name.slice(0, -"_term".length)));
+    }
+  }
+}
+
+function expandMove(b: Builder, frame: Frame, move: Inst): void {
+  const { fn } = b;
+  const to = fn.reg(move, 0);
+  const from = fn.reg(move, 1);
+  if (!fn.isReg(move, 1)) emitConstant64(b, to, fn.imm(move, 1), fn.high(move, 1));
+  else if (isVirtual(to)) emitStore(b, frame, to, from);
+  else if (isVirtual(from)) emitReload(b, frame, to, from);
+  else if (!(fn.regFlags(move, 1) & RegFlag.Undef)) emitCopy(b, to, from, frame.dataTemporary);
+}

@@ -1,0 +1,43 @@
+/**
+ * Reorders instructions again, now that copies and spills are real instructions.
+ *
+ * Needs: physical registers, with unread results marked dead.
+ * Works top-down. Among ready instructions it takes the one with the longest path of latencies below it.
+ */
+import { LaneTable } from "../../analysis/lane-table.ts";
+import { Trait } from "../../isa/instruction-info.ts";
+import type { MachineFunction } from "../../mir/function.ts";
+import { type Inst, RegFlag } from "../../mir/operands.ts";
+import { Dependences, Direction, NO_EDGE, type Region } from "./dependences.ts";
+import { applyOrder, ListScheduler } from "./list-scheduler.ts";
+
+export function scheduleAfterAllocation(fn: MachineFunction): void {
+  const table = LaneTable.of(fn);
+  const isDead = (def: number, inst: Inst): boolean =>
+    (fn.regFlags(inst, table.defs.operand(def)) & RegFlag.Dead) !== 0;
+  const graph = new Dependences(table, Direction.TopDown, isDead);
+  const priorities = new Int32Array(table.slotCount);
+  const order = new Int32Array(table.slotCount);
+  const scheduler = new ListScheduler(graph, priorities);
+  for (const region of graph.regions) {
+    prioritize(graph, region, priorities);
+    scheduler.begin(region);
+    for (let at = region.start; at < region.end; at++) {
+      order[at] = scheduler.peek();
+      scheduler.place(order[at]);
+    }
+    applyOrder(graph, region, order);
+  }
+}
+
+/** Sets each priority to minus the instruction's height. A load that nothing here reads is needed later. */
+function prioritize(graph: Dependences, { start, end }: Region, priorities: Int32Array): void {
+  const { table } = graph;
+  for (let slot = end - 1; slot >= start; slot--) {
+    let height = table.fn.traits(table.inst(slot)) & Trait.MayLoad ? graph.latencies[slot] : 0;
+    for (let edge = graph.firstEdge(slot); edge !== NO_EDGE; edge = graph.nextEdge(edge)) {
+      height = Math.max(height, graph.latency(edge) - priorities[graph.target(edge)]);
+    }
+    priorities[slot] = -height;
+  }
+}
