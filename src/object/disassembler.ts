@@ -5,6 +5,7 @@ import type { Target } from "../isa/target.ts";
 import { InstructionDecoder } from "../mc/decoder.ts";
 import { McInstruction } from "../mc/instruction.ts";
 import { InstructionPrinter } from "../mc/printer.ts";
+import { TextBuilder } from "../support/text-builder.ts";
 import type { CodeObject, Kernel } from "./code-object.ts";
 import { type ElfSymbol, isInSection, type Relocation, type Section, SectionFlag, SymbolType, viewOf } from "./elf.ts";
 import { HEADER_SIZE } from "./kernel-header.ts";
@@ -29,17 +30,17 @@ export function listCode(bytes: Uint8Array, target: Target, annotate?: Annotate)
   const printer = new InstructionPrinter(target);
   const inst = new McInstruction();
   const view = viewOf(bytes);
-  let listing = "";
+  const listing = new TextBuilder();
   for (let at = 0; at < bytes.length; ) {
     const size = decoder.decode(bytes, at, inst);
     const end = at + (size || (at + 4 <= bytes.length ? 4 : 1));
     let text: string;
     if (size > 0) text = printer.print(inst);
     else text = end - at === 4 ? `.long 0x${wordDigits(view.getUint32(at, true)).toLowerCase()}` : `.byte ${bytes[at]}`;
-    listing += `\t${annotate ? annotate(text, at, end, size > 0 ? inst : undefined) : text}\n`;
+    listing.line(`\t${annotate ? annotate(text, at, end, size > 0 ? inst : undefined) : text}`);
     at = end;
   }
-  return listing;
+  return listing.finish();
 }
 
 /** Functions that are no kernel's entry are read as code for `target`. */

@@ -90,7 +90,7 @@ export class DynamicTables {
 
   fill(sections: readonly Section[], relocations: readonly Relocation[]): void {
     writeSymbols(allocate(this.symbolTable), 0, this.symbols, this.names, numbered(sections));
-    writeRelocations(allocate(this.relocationTable), 0, relocations, numbered(this.symbols));
+    writeRelocations(allocate(this.relocationTable), 0, this.relocationTable, relocations, numbered(this.symbols));
     const view = allocate(this.dynamic);
     for (const [index, [tag, value]] of this.entries.entries()) {
       setQuad(view, index * 16, tag);

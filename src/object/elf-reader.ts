@@ -17,6 +17,7 @@ import {
   SectionType,
   viewOf,
 } from "./elf.ts";
+import { loadAddend } from "./relocation.ts";
 
 const decoder = new TextDecoder();
 
@@ -43,11 +44,11 @@ export function readElf(bytes: Uint8Array): ElfFile {
   }
   let dynamicRelocations: Relocation[] = [];
   for (const table of sections) {
-    if (table.type === SectionType.Rel) fail(NO_POSITION, `'${table.name}' has relocations without addends`);
-    if (table.type !== SectionType.Rela) continue;
-    const relocations = readRelocations(table, tables.get(table.link) ?? []);
+    if (table.type !== SectionType.Rela && table.type !== SectionType.Rel) continue;
+    const patched = sections[table.info] ?? malformed(table.offset, "relocations for no section");
+    const relocations = readRelocations(table, tables.get(table.link) ?? [], patched);
     if (table.info === 0) dynamicRelocations = relocations;
-    else (sections[table.info] ?? malformed(table.offset, "relocations for no section")).relocations = relocations;
+    else patched.relocations = relocations;
   }
   const [symbols = []] = tables.values();
   return {
@@ -119,18 +120,16 @@ function readSymbols(table: Section, sections: readonly Section[]): ElfSymbol[] 
   return symbols;
 }
 
-function readRelocations(table: Section, symbols: readonly ElfSymbol[]): Relocation[] {
-  const view = viewOf(table.bytes);
+function readRelocations(table: Section, symbols: readonly ElfSymbol[], patched: Section): Relocation[] {
+  const [view, fields] = [viewOf(table.bytes), viewOf(patched.bytes)];
+  const hasAddends = table.type === SectionType.Rela;
+  const size = hasAddends ? RecordSize.Relocation : RecordSize.BareRelocation;
   const relocations: Relocation[] = [];
-  for (let at = 0; at + RecordSize.Relocation <= table.size; at += RecordSize.Relocation) {
-    const index = view.getUint32(at + 12, true);
+  for (let at = 0; at + size <= table.size; at += size) {
+    const [offset, type, index] = [getQuad(view, at), view.getUint32(at + 8, true), view.getUint32(at + 12, true)];
     if (index > 0 && index >= symbols.length) malformed(table.offset + at + 12, "a relocation names no symbol");
-    relocations.push({
-      offset: getQuad(view, at),
-      type: view.getUint32(at + 8, true),
-      symbol: index > 0 ? symbols[index] : undefined,
-      addend: getQuad(view, at + 16),
-    });
+    const addend = hasAddends ? getQuad(view, at + 16) : loadAddend(fields, offset, type);
+    relocations.push({ offset, type, symbol: index > 0 ? symbols[index] : undefined, addend });
   }
   return relocations;
 }

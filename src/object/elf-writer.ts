@@ -8,6 +8,7 @@ import {
   type ElfFile,
   type ElfSymbol,
   EM_AMDGPU,
+  HSA_ABI,
   isInSection,
   Nowhere,
   RecordSize,
@@ -18,6 +19,7 @@ import {
   type Segment,
   setQuad,
 } from "./elf.ts";
+import { storeAddend } from "./relocation.ts";
 
 const encoder = new TextEncoder();
 
@@ -66,9 +68,11 @@ export function writeSymbols(
   }
 }
 
+/** Into `table`, which starts at `start`. */
 export function writeRelocations(
   view: DataView,
   start: number,
+  table: Section,
   relocations: readonly Relocation[],
   symbolNumbers: ReadonlyMap<ElfSymbol | undefined, number>,
 ): void {
@@ -77,8 +81,8 @@ export function writeRelocations(
     setQuad(view, at, offset);
     view.setUint32(at + 8, type, true);
     view.setUint32(at + 12, symbolNumbers.get(symbol) ?? 0, true);
-    setQuad(view, at + 16, addend);
-    at += RecordSize.Relocation;
+    if (table.type === SectionType.Rela) setQuad(view, at + 16, addend);
+    at += table.entrySize;
   }
 }
 
@@ -90,10 +94,13 @@ export function writeElf(file: ElfFile): Uint8Array {
   symbolTable.link = strings;
   symbolTable.info = locals.length + 1;
 
+  const hasAddends = file.osAbi === HSA_ABI;
   const sections = [...file.sections];
   file.sections.forEach(({ name, relocations: { length } }, index) => {
     if (length === 0) return;
-    const table = createTable(`.rela${name}`, SectionType.Rela, SectionFlag.InfoLink, length, RecordSize.Relocation);
+    const table = hasAddends
+      ? createTable(`.rela${name}`, SectionType.Rela, SectionFlag.InfoLink, length, RecordSize.Relocation)
+      : createTable(`.rel${name}`, SectionType.Rel, SectionFlag.InfoLink, length, RecordSize.BareRelocation);
     table.link = symbolTable;
     table.info = index + 1;
     sections.push(table);
@@ -120,7 +127,11 @@ export function writeElf(file: ElfFile): Uint8Array {
   sections.forEach((section, index) => {
     if (section.bytes.length > 0) bytes.set(section.bytes, section.offset);
     if (section.link === symbolTable) {
-      writeRelocations(view, section.offset, sections[section.info - 1].relocations, symbolNumbers);
+      writeRelocations(view, section.offset, section, sections[section.info - 1].relocations, symbolNumbers);
+    }
+    if (!hasAddends) {
+      for (const { offset, type, addend } of section.relocations)
+        storeAddend(view, section.offset + offset, type, addend);
     }
     const at = headers + (index + 1) * RecordSize.Section;
     view.setUint32(at, names.offsets[symbols.length + index], true);

@@ -2,9 +2,17 @@
 
 export const ELF_MAGIC = 0x464c457f;
 export const EM_AMDGPU = 224;
+export const HSA_ABI = 64;
 
 /** Bytes in each of ELF64's records. */
-export const RecordSize = { Header: 64, Segment: 56, Section: 64, Symbol: 24, Relocation: 24 } as const;
+export const RecordSize = {
+  Header: 64,
+  Segment: 56,
+  Section: 64,
+  Symbol: 24,
+  Relocation: 24,
+  BareRelocation: 16,
+} as const;
 
 export enum FileType {
   Relocatable = 1,

@@ -1,6 +1,6 @@
 /** What each relocation type computes, and how assembly spells it. */
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
-import { RelocationType, setQuad } from "./elf.ts";
+import { getQuad, RelocationType, setQuad } from "./elf.ts";
 
 export interface RelocationRule {
   /** What follows the symbol in assembly, for types that are asked for by name. */
@@ -35,13 +35,29 @@ export function ruleOf(type: RelocationType): RelocationRule {
 
 const PART_SIZES = { low: 4, high: 4, whole: 8, branch: 2 };
 
-/** Stores `value`, from which a relative type's own address has been subtracted already. */
-export function applyRelocation(view: DataView, at: number, type: RelocationType, value: number): void {
+function partAt(view: DataView, at: number, type: RelocationType): RelocationRule["part"] {
   const { part } = ruleOf(type);
   if (at < 0 || at + PART_SIZES[part] > view.byteLength) fail(NO_POSITION, "a relocation lies outside its section");
-  if (part === "whole") setQuad(view, at, value);
-  else if (part === "branch") view.setInt16(at, branchOffset(value, NO_POSITION), true);
-  else view.setInt32(at, part === "low" ? value : Math.floor(value / 2 ** 32), true);
+  return part;
+}
+
+/** Stores `value`, from which a relative type's own address has been subtracted already. */
+export function applyRelocation(view: DataView, at: number, type: RelocationType, value: number): void {
+  storeAddend(view, at, type, ruleOf(type).part === "high" ? Math.floor(value / 2 ** 32) : value);
+}
+
+/** Mesa and PAL read a relocation's addend from the field that it patches. */
+export function storeAddend(view: DataView, at: number, type: RelocationType, addend: number): void {
+  const part = partAt(view, at, type);
+  if (part === "whole") setQuad(view, at, addend);
+  else if (part === "branch") view.setInt16(at, branchOffset(addend, NO_POSITION), true);
+  else view.setInt32(at, addend, true);
+}
+
+export function loadAddend(view: DataView, at: number, type: RelocationType): number {
+  const part = partAt(view, at, type);
+  if (part === "branch") return 4 * (view.getInt16(at, true) + 1);
+  return part === "whole" ? getQuad(view, at) : view.getInt32(at, true);
 }
 
 /** The field of a branch whose target is `distance` bytes from the branch itself. */

@@ -2,12 +2,12 @@
 import { processors } from "../isa/processors.ts";
 import type { Os, Setting, Target, TargetOptions } from "../isa/target.ts";
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
-import type { Identity } from "./elf.ts";
+import { HSA_ABI, type Identity } from "./elf.ts";
 
 export const CODE_OBJECT_VERSIONS: readonly number[] = [4, 5, 6];
 export const DEFAULT_CODE_OBJECT_VERSION = 5;
 
-const OS_ABIS: Readonly<Record<Os, number>> = { none: 0, amdhsa: 64, amdpal: 65, mesa3d: 66 };
+const OS_ABIS: Readonly<Record<Os, number>> = { none: 0, amdhsa: HSA_ABI, amdpal: 65, mesa3d: 66 };
 const SETTINGS: readonly Setting[] = ["unsupported", "any", "off", "on"];
 
 /** Where the settings are in `e_flags`: two bits each for HSA, and one each for the other systems. */

@@ -4,6 +4,7 @@ import { Fixup, InstructionEncoder } from "../mc/encoder.ts";
 import { MAX_WORDS } from "../mc/form.ts";
 import type { McInstruction } from "../mc/instruction.ts";
 import { InstructionPrinter } from "../mc/printer.ts";
+import { TextBuilder } from "../support/text-builder.ts";
 import { descriptorEntries, type KernelDescriptor } from "./descriptor.ts";
 import { type Binding, SymbolType, type Visibility } from "./elf.ts";
 import { type AsmSymbol, type Expression, expressionText, quote, symbolText } from "./expression.ts";
@@ -22,7 +23,13 @@ const BYTE_TEXTS = Array.from({ length: 256 }, (_, byte) => `0x${byte.toString(1
 
 /** `line`, then `comment` from the comment column on. */
 export function withComment(line: string, comment: string): string {
-  const column = line.split("\t").reduce((start, piece) => (start | 7) + 1 + piece.length, -1);
+  let column = 0;
+  let start = 0;
+  for (let tab = line.indexOf("\t"); tab >= 0; tab = line.indexOf("\t", start)) {
+    column = ((column + tab - start) | 7) + 1;
+    start = tab + 1;
+  }
+  column += line.length - start;
   return `${line}${" ".repeat(Math.max(COMMENT_COLUMN - column, 1))}; ${comment}`;
 }
 
@@ -31,7 +38,7 @@ export const commentText = (name: string): string => name.replace(/[\r\n]/g, " "
 
 export class TextStreamer extends Streamer {
   readonly isText = true;
-  private text = "";
+  private readonly text = new TextBuilder();
   private pendingRemark = "";
   private sectionName = "";
   private version = DEFAULT_CODE_OBJECT_VERSION;
@@ -65,7 +72,7 @@ export class TextStreamer extends Streamer {
     const letters = Object.keys(SECTION_FLAG_LETTERS).filter((letter) => flags & SECTION_FLAG_LETTERS[letter]);
     const details = `"${letters.join("")}",@${SECTION_TYPE_NAMES.get(type)}${entrySize ? `,${entrySize}` : ""}`;
     const isShort = name === ".text" || name === ".data";
-    this.text += isShort ? `\t${name}\n` : `\t.section\t${symbolText(name)},${details}\n`;
+    this.text.line(isShort ? `\t${name}` : `\t.section\t${symbolText(name)},${details}`);
   }
 
   label(symbol: AsmSymbol): void {
@@ -190,12 +197,12 @@ export class TextStreamer extends Streamer {
   }
 
   override line(text: string): void {
-    this.text += `${this.pendingRemark ? withComment(text, this.pendingRemark) : text}\n`;
+    this.text.line(this.pendingRemark ? withComment(text, this.pendingRemark) : text);
     this.pendingRemark = "";
   }
 
   finish(): string {
-    return this.text;
+    return this.text.finish();
   }
 
   private aboutSymbol(directive: string, symbol: AsmSymbol, rest = ""): void {
