@@ -1,0 +1,117 @@
+/** Moves operands to the bank in which their instruction needs them. */
+import { Trait } from "../../isa/instruction-info.ts";
+import { Op } from "../../isa/opcodes.ts";
+import { isVirtual, type Reg } from "../../isa/registers.ts";
+import type { MachineFunction } from "../../mir/function.ts";
+import { GenericBuilder } from "../../mir/generic-builder.ts";
+import type { MemoryAccess } from "../../mir/memory.ts";
+import { Bank, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
+import { isConstantOpcode } from "../../mir/queries.ts";
+import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
+import { fail } from "../../support/diagnostics.ts";
+import { selectorOf } from "../select/selectors.ts";
+
+const NONE: readonly number[] = [];
+const MAX_VECTOR_LOAD_BYTES = 16;
+
+export class Crossings {
+  private readonly b: GenericBuilder;
+
+  constructor(
+    private readonly fn: MachineFunction,
+    private readonly divergent: Uint8Array,
+  ) {
+    this.b = new GenericBuilder(fn);
+  }
+
+  run(): void {
+    const { fn } = this;
+    for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
+      for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
+        const opcode = fn.opcode(inst);
+        if (opcode === Op.G_PHI) this.feedPhi(inst);
+        else if (opcode === Op.G_LOAD && this.isTooWide(inst)) this.splitLoad(inst);
+        else if (fn.traits(inst) & Trait.Generic) this.feed(inst);
+      }
+    }
+  }
+
+  /** A copy from a vector register to a scalar one is selected as a read of the first active lane. */
+  private copyTo(bank: Bank, source: Reg): Reg {
+    const copy = this.fn.newReg(this.fn.type(source), bank);
+    this.b.copy(copy, source);
+    return copy;
+  }
+
+  private feed(inst: Inst): void {
+    const { fn, b } = this;
+    const selector = selectorOf(fn, inst);
+    const scalarOperands = selector?.scalarOperands?.(fn, inst) ?? NONE;
+    // Selection copies scalar operands where it must. LLVM's MIR has a copy of each already.
+    if (fn.options.globalIsel && this.runsOnVectorUnit(inst)) {
+      for (let index = fn.defCount(inst); index < fn.operandCount(inst); index++) {
+        const reg = fn.reg(inst, index);
+        if (!fn.isReg(inst, index) || !isVirtual(reg) || fn.bank(reg) !== Bank.Sgpr || fn.type(reg) === s1) continue;
+        b.before(inst);
+        if (!scalarOperands.includes(index)) fn.setReg(inst, index, this.copyTo(Bank.Vgpr, reg));
+      }
+    }
+    for (let at = 0; at < scalarOperands.length; at++) {
+      const reg = fn.reg(inst, scalarOperands[at]);
+      if (!isVirtual(reg) || fn.bank(reg) === Bank.Sgpr) continue;
+      if (this.divergent[reg]) fail(fn.position(inst), "a descriptor or a scalar offset that differs between lanes is not supported");
+      b.before(inst);
+      fn.setReg(inst, scalarOperands[at], this.copyTo(Bank.Sgpr, reg));
+    }
+  }
+
+  private runsOnVectorUnit(inst: Inst): boolean {
+    const { fn } = this;
+    return fn.defCount(inst) > 0 ? fn.bank(fn.reg(inst, 0)) !== Bank.Sgpr : fn.memory(inst) !== undefined;
+  }
+
+  /** Constants and scalar values enter a phi at the end of the block that they come from, in the phi's own bank. */
+  private feedPhi(phi: Inst): void {
+    const { fn, b } = this;
+    const bank = fn.bank(fn.reg(phi, 0));
+    if (bank === Bank.Vcc) return;
+    for (let index = 1; index < fn.operandCount(phi); index += 2) {
+      const source = fn.reg(phi, index);
+      const def = fn.definition(source);
+      const opcode = fn.opcode(def);
+      const isFree = isConstantOpcode(opcode) || opcode === Op.G_IMPLICIT_DEF;
+      if (!isFree && fn.bank(source) === bank) continue;
+      const local = fn.newReg(fn.type(source), bank);
+      b.before(phi).beforeTerminators(fn.blockOperand(phi, index + 1)).begin(isFree ? opcode : Op.COPY).def(local);
+      if (!isFree) b.use(source);
+      else if (opcode !== Op.G_IMPLICIT_DEF) b.from(def, 1);
+      b.end();
+      fn.setReg(phi, index, local);
+    }
+  }
+
+  private isTooWide(load: Inst): boolean {
+    const result = this.fn.reg(load, 0);
+    return bitsOf(this.fn.type(result)) > 8 * MAX_VECTOR_LOAD_BYTES && this.fn.bank(result) === Bank.Vgpr;
+  }
+
+  /** The legalizer leaves whole the loads that the scalar unit might do. */
+  private splitLoad(load: Inst): void {
+    const { fn, b } = this;
+    const [result, address] = [fn.reg(load, 0), fn.reg(load, 1)];
+    const access = fn.memory(load) as MemoryAccess;
+    const type = vector(MAX_VECTOR_LOAD_BYTES / 4, s32);
+    const firstNew = fn.regLimit;
+    const pieces: Reg[] = [];
+    b.before(load);
+    for (let offset = 0; offset < access.bytes; offset += MAX_VECTOR_LOAD_BYTES) {
+      pieces.push(b.load(type, b.offsetPointer(address, offset), access.resized(type, offset)));
+    }
+    fn.replaceUses(result, b.merge(fn.type(result), pieces));
+    fn.erase(load);
+    for (let reg = firstNew as Reg; reg < fn.regLimit; reg++) {
+      const opcode = fn.opcode(fn.definition(reg));
+      fn.setBank(reg, opcode === Op.G_CONSTANT ? Bank.Sgpr : opcode === Op.G_PTR_ADD ? fn.bank(address) : Bank.Vgpr);
+    }
+  }
+}

@@ -1,0 +1,107 @@
+/** The rules of one processor, filed by the operation at their root. Each file is made when first needed. */
+import { Op } from "../../isa/opcodes.ts";
+import type { Processor } from "../../isa/processors.ts";
+import type { Target } from "../../isa/target.ts";
+import type { MachineFunction } from "../../mir/function.ts";
+import type { Inst } from "../../mir/operands.ts";
+import { intrinsicName } from "../../mir/queries.ts";
+import { NO_TYPE } from "../../mir/types.ts";
+import { type Recipe, recipeFor } from "./emitter.ts";
+import { ruleOpcode, ruleType } from "./matcher.ts";
+import { type Procedure, type Rule, Shape, Template } from "./rule.ts";
+import { floatRules } from "./rules/floats.ts";
+import { integerRules } from "./rules/integers.ts";
+import { intrinsicRules } from "./rules/intrinsics.ts";
+import { packingRules } from "./rules/packing.ts";
+
+export interface Candidate {
+  readonly rule: Rule;
+  readonly emit: Recipe | Procedure;
+}
+
+/** In the order in which they are tried: the order of the source, where refinements come before the general case. */
+interface Candidates {
+  readonly scalar: readonly Candidate[];
+  readonly vector: readonly Candidate[];
+}
+
+type Root = Op | string;
+
+/** Every rule, for tests. */
+export const allRules = (): Rule[] => [...integerRules(), ...floatRules(), ...packingRules(), ...intrinsicRules()];
+
+let rulesByRoot: Map<Root, Rule[]> | undefined;
+
+function rulesAt(root: Root): readonly Rule[] {
+  if (!rulesByRoot) {
+    rulesByRoot = new Map();
+    for (const rule of allRules()) {
+      const key = rule.match.intrinsic ?? rule.match.key;
+      if (!rulesByRoot.get(key)?.push(rule)) rulesByRoot.set(key, [rule]);
+    }
+  }
+  return rulesByRoot.get(root) ?? [];
+}
+
+export class RuleBook {
+  private static readonly books = [new Map<Processor, RuleBook>(), new Map<Processor, RuleBook>()];
+  private readonly byOpcode: (Candidates | undefined)[] = new Array(Op.Count).fill(undefined);
+  private readonly byIntrinsic = new Map<string, Candidates>();
+
+  private constructor(private readonly target: Target) {}
+
+  /** Rules depend on nothing in a target but its processor and its wave size. */
+  static of(target: Target): RuleBook {
+    const books = RuleBook.books[target.waveSize >> 6];
+    let book = books.get(target.processor);
+    if (!book) {
+      book = new RuleBook(target);
+      books.set(target.processor, book);
+    }
+    return book;
+  }
+
+  candidates(fn: MachineFunction, inst: Inst): Candidates {
+    const opcode = ruleOpcode(fn.opcode(inst)) as Op;
+    if (opcode !== Op.G_INTRINSIC) {
+      this.byOpcode[opcode] ??= this.file(opcode);
+      return this.byOpcode[opcode];
+    }
+    const name = intrinsicName(fn, inst);
+    if (!this.byIntrinsic.has(name)) this.byIntrinsic.set(name, this.file(name));
+    return this.byIntrinsic.get(name) as Candidates;
+  }
+
+  /** Whether some scalar rule is sure to match, whatever defines the operands. */
+  hasScalarRule(fn: MachineFunction, inst: Inst): boolean {
+    const { scalar } = this.candidates(fn, inst);
+    const type = fn.defCount(inst) > 0 ? ruleType(fn.type(fn.reg(inst, 0))) : NO_TYPE;
+    for (let index = scalar.length - 1; index >= 0; index--) {
+      const { rule } = scalar[index];
+      if (rule.type === type && !rule.when && !rule.isOurs && isGeneral(rule, fn, inst)) return true;
+    }
+    return false;
+  }
+
+  private file(root: Root): Candidates {
+    const candidates = rulesAt(root).flatMap((rule): Candidate[] => {
+      if (rule.needs && !rule.needs(this.target)) return [];
+      const emit = rule.emit instanceof Template ? recipeFor(rule.emit, this.target) : rule.emit;
+      return emit ? [{ rule, emit }] : [];
+    });
+    return {
+      scalar: candidates.filter(({ rule }) => rule.isScalar),
+      vector: candidates.filter(({ rule }) => !rule.isScalar),
+    };
+  }
+}
+
+function isGeneral({ match: { operands } }: Rule, fn: MachineFunction, inst: Inst): boolean {
+  const first = fn.operandCount(inst) - operands.length;
+  for (let index = 0; index < operands.length; index++) {
+    const { shape, test, type } = operands[index];
+    if (shape !== Shape.Variable || test !== undefined) return false;
+    if (type !== NO_TYPE && type !== ruleType(fn.type(fn.reg(inst, first + index)))) return false;
+  }
+  return true;
+}

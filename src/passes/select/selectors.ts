@@ -1,0 +1,20 @@
+/** The selectors that are written as code. Whatever they do not select goes to the rules. */
+import { Op } from "../../isa/opcodes.ts";
+import type { MachineFunction } from "../../mir/function.ts";
+import type { Inst } from "../../mir/operands.ts";
+import { intrinsicName, isIntrinsicOpcode } from "../../mir/queries.ts";
+import { conditionSelectors } from "./conditions.ts";
+import { memorySelectors } from "./memory.ts";
+import type { Selector, Selectors } from "./selection.ts";
+import { shapeSelectors } from "./shapes.ts";
+
+const all: Selectors = { ...shapeSelectors, ...conditionSelectors, ...memorySelectors };
+
+const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => all[opcode]);
+const byName = new Map(Object.entries(all));
+
+/** For a generic instruction. */
+export function selectorOf(fn: MachineFunction, inst: Inst): Selector | undefined {
+  const opcode = fn.opcode(inst);
+  return isIntrinsicOpcode(opcode) ? byName.get(intrinsicName(fn, inst)) : byOpcode[opcode];
+}
