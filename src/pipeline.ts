@@ -4,6 +4,7 @@ import type { MachineFunction } from "./mir/function.ts";
 import type { CodeOptions } from "./mir/module.ts";
 import { allocate } from "./passes/allocate/allocate.ts";
 import { resolveFrameIndices } from "./passes/allocate/frame-indices.ts";
+import { assignBanks } from "./passes/banks/banks.ts";
 import { coalesce } from "./passes/coalesce/coalesce.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
@@ -13,8 +14,10 @@ import { insertWaits } from "./passes/finalize/waits.ts";
 import { layOut } from "./passes/layout/layout.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
 import { lowerMasks } from "./passes/masks/masks.ts";
+import { foldOperands } from "./passes/optimize/fold-operands.ts";
 import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
+import { selectInstructions } from "./passes/select/select.ts";
 import { structurize } from "./passes/structurize/structurize.ts";
 
 export interface Pass {
@@ -36,9 +39,12 @@ export const pipeline: readonly Pass[] = [
   // structurize
   { name: "structurize", run: structurize },
   // banks
+  { name: "regbankselect", run: assignBanks },
   // select
+  { name: "instruction-select", run: selectInstructions },
   // optimize
   { name: "frame-indices", run: resolveFrameIndices },
+  { name: "fold-operands", run: foldOperands },
   // masks
   { name: "masks", run: lowerMasks },
   // coalesce

@@ -49,10 +49,12 @@ class Assignment {
     }
     for (let inst = pending.pop(); inst !== undefined; inst = pending.pop()) {
       const results = fn.defCount(inst);
-      if (results === 0 || !isVirtual(fn.reg(inst, 0)) || fn.bank(fn.reg(inst, 0)) !== Bank.Sgpr || this.isScalar(inst)) continue;
+      if (results === 0 || !isVirtual(fn.reg(inst, 0)) || fn.bank(fn.reg(inst, 0)) !== Bank.Sgpr || this.isScalar(inst))
+        continue;
       this.place(inst, false);
       for (let index = 0; index < results; index++) {
-        for (let use = fn.firstUse(fn.reg(inst, index)); use !== NO_USE; use = fn.nextUse(use)) pending.push(fn.user(use));
+        for (let use = fn.firstUse(fn.reg(inst, index)); use !== NO_USE; use = fn.nextUse(use))
+          pending.push(fn.user(use));
       }
     }
   }

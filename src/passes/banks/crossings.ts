@@ -59,7 +59,8 @@ export class Crossings {
     for (let at = 0; at < scalarOperands.length; at++) {
       const reg = fn.reg(inst, scalarOperands[at]);
       if (!isVirtual(reg) || fn.bank(reg) === Bank.Sgpr) continue;
-      if (this.divergent[reg]) fail(fn.position(inst), "a descriptor or a scalar offset that differs between lanes is not supported");
+      if (this.divergent[reg])
+        fail(fn.position(inst), "a descriptor or a scalar offset that differs between lanes is not supported");
       b.before(inst);
       fn.setReg(inst, scalarOperands[at], this.copyTo(Bank.Sgpr, reg));
     }
@@ -82,7 +83,10 @@ export class Crossings {
       const isFree = isConstantOpcode(opcode) || opcode === Op.G_IMPLICIT_DEF;
       if (!isFree && fn.bank(source) === bank) continue;
       const local = fn.newReg(fn.type(source), bank);
-      b.before(phi).beforeTerminators(fn.blockOperand(phi, index + 1)).begin(isFree ? opcode : Op.COPY).def(local);
+      b.before(phi)
+        .beforeTerminators(fn.blockOperand(phi, index + 1))
+        .begin(isFree ? opcode : Op.COPY)
+        .def(local);
       if (!isFree) b.use(source);
       else if (opcode !== Op.G_IMPLICIT_DEF) b.from(def, 1);
       b.end();

@@ -33,7 +33,12 @@ const INTEGER_TESTS = "EQ_U NE_U GT_U GE_U LT_U LE_U GT_I GE_I LT_I LE_I".split(
 const comparisons = new Map<Target["processor"], Map<number, Opcode | undefined>>();
 
 /** The instruction that compares two values of `bits` bits, if the unit has one. */
-export function compareOpcode(target: Target, isScalar: boolean, predicate: Predicate, bits: number): Opcode | undefined {
+export function compareOpcode(
+  target: Target,
+  isScalar: boolean,
+  predicate: Predicate,
+  bits: number,
+): Opcode | undefined {
   let known = comparisons.get(target.processor);
   if (!known) {
     known = new Map();
@@ -42,7 +47,10 @@ export function compareOpcode(target: Target, isScalar: boolean, predicate: Pred
   const key = (bits << 7) | (predicate << 1) | Number(isScalar);
   if (!known.has(key)) {
     const test = predicate < Predicate.Eq ? `${FLOAT_TESTS[predicate]}_F` : INTEGER_TESTS[predicate - Predicate.Eq];
-    known.set(key, opcodeFor(isScalar ? `S_CMP_${test.replace("NE_U", "LG_U")}${bits}` : `V_CMP_${test}${bits}`, target));
+    known.set(
+      key,
+      opcodeFor(isScalar ? `S_CMP_${test.replace("NE_U", "LG_U")}${bits}` : `V_CMP_${test}${bits}`, target),
+    );
   }
   return known.get(key);
 }
@@ -50,7 +58,12 @@ export function compareOpcode(target: Target, isScalar: boolean, predicate: Pred
 /** Extending the signs of 16-bit integers keeps their order, signed or not. */
 function scalarCompareOpcode(fn: MachineFunction, compare: Inst): Opcode | undefined {
   const bits = bitsOf(fn.type(fn.reg(compare, 2)));
-  return compareOpcode(fn.target, true, fn.imm(compare, 1), fn.opcode(compare) === Op.G_ICMP ? Math.max(bits, 32) : bits);
+  return compareOpcode(
+    fn.target,
+    true,
+    fn.imm(compare, 1),
+    fn.opcode(compare) === Op.G_ICMP ? Math.max(bits, 32) : bits,
+  );
 }
 
 function compareIntoScc(s: Selection, compare: Inst): void {
@@ -62,7 +75,10 @@ function compareIntoScc(s: Selection, compare: Inst): void {
     s.begin(S_SEXT_I32_I16).def(extended).use(reg).end();
     return extended;
   };
-  s.begin(scalarCompareOpcode(fn, compare) as Opcode).use(source(2)).use(source(3)).endSettingScc();
+  s.begin(scalarCompareOpcode(fn, compare) as Opcode)
+    .use(source(2))
+    .use(source(3))
+    .endSettingScc();
 }
 
 /** Sets SCC to a condition that is the same in all active lanes. */
@@ -84,9 +100,13 @@ export function compareLanes(s: Selection, result: Reg, predicate: Predicate, in
   const { fn } = s;
   const compare = compareOpcode(fn.target, false, predicate, bitsOf(fn.type(fn.reg(inst, first))));
   if (compare === undefined) return false;
-  s.begin(compare).def(result).flags(fn.flags(inst) & InstFlag.FastMath);
+  s.begin(compare)
+    .def(result)
+    .flags(fn.flags(inst) & InstFlag.FastMath);
   if (predicate >= Predicate.Eq) {
-    s.from(inst, first).from(inst, first + 1).end();
+    s.from(inst, first)
+      .from(inst, first + 1)
+      .end();
     return true;
   }
   const source = new ModifiedSource(s);
@@ -104,7 +124,11 @@ const comparison: Selector = {
     const result = fn.reg(inst, 0);
     if (fn.bank(result) === Bank.Vcc) return compareLanes(s, result, fn.imm(inst, 1), inst, 2);
     compareIntoScc(s, inst);
-    s.begin(fn.target.waveSize === 32 ? S_CSELECT_B32 : S_CSELECT_B64).def(result).imm(-1).imm(0).end();
+    s.begin(fn.target.waveSize === 32 ? S_CSELECT_B32 : S_CSELECT_B64)
+      .def(result)
+      .imm(-1)
+      .imm(0)
+      .end();
     return true;
   },
 };

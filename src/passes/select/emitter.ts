@@ -1,6 +1,12 @@
 /** Builds the instructions of a rule that has matched. */
 import { isInlineConstant } from "../../isa/constants.ts";
-import { Immediates, type InstructionInfo, type OperandInfo, Role, SourceModifier } from "../../isa/instruction-info.ts";
+import {
+  Immediates,
+  type InstructionInfo,
+  type OperandInfo,
+  Role,
+  SourceModifier,
+} from "../../isa/instruction-info.ts";
 import type { Opcode } from "../../isa/opcodes.ts";
 import { classDwords, classFiles, NO_CLASS } from "../../isa/register-classes.ts";
 import { File, NO_REG, type Reg, WHOLE } from "../../isa/registers.ts";
@@ -47,7 +53,12 @@ export class Emitter {
   emit(recipe: Recipe, inst: Inst): void {
     const { fn } = this.s;
     const defCount = fn.defCount(inst);
-    this.build(recipe, defCount > 0 ? fn.reg(inst, 0) : NO_REG, defCount > 1 ? fn.reg(inst, 1) : NO_REG, fn.flags(inst));
+    this.build(
+      recipe,
+      defCount > 0 ? fn.reg(inst, 0) : NO_REG,
+      defCount > 1 ? fn.reg(inst, 1) : NO_REG,
+      fn.flags(inst),
+    );
   }
 
   /** Returns the result, which is a new register if `result` is `NO_REG`. */
@@ -84,7 +95,7 @@ export class Emitter {
   }
 
   /** Adds operand `index`, after its modifiers if it has any. */
-  private addSource({ operands }: InstructionInfo, index: number, arg: Ingredient): void {
+  private addSource({ operands, defCount }: InstructionInfo, index: number, arg: Ingredient): void {
     const { s, source } = this;
     const operand = operands[index];
     const before = index > 0 ? operands[index - 1].role : Role.Other;
@@ -95,7 +106,8 @@ export class Emitter {
       if (hasModifiers) s.imm(isPackedType(operand.type) ? SourceModifier.OpSelHi : 0);
       this.addConstant(operand, this.number(arg));
     } else if (hasModifiers) {
-      source.read(reg, operand.type);
+      // The encoding with a second result has no room for absolute values.
+      source.read(reg, operand.type, defCount === 1);
       s.imm(source.modifiers ^ (isNegated ? SourceModifier.Neg : 0)).use(source.reg);
     } else {
       s.use(reg);

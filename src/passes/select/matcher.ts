@@ -34,7 +34,9 @@ export class Matcher implements Match {
   }
 
   value(variable: Pattern): number {
-    return this.isImmediate(variable) ? this.bindings[variable.key] : (constantOf(this.fn, this.reg(variable)) as number);
+    return this.isImmediate(variable)
+      ? this.bindings[variable.key]
+      : (constantOf(this.fn, this.reg(variable)) as number);
   }
 
   find<R extends { readonly rule: Rule }>(candidates: readonly R[], inst: Inst, type: Type): R | undefined {
@@ -87,7 +89,8 @@ export class Matcher implements Match {
     const opcode = ruleOpcode(fn.opcode(def));
     const isSum = pattern.key === Op.G_ADD && opcode === Op.G_OR && fn.hasFlag(def, InstFlag.Disjoint);
     if ((opcode !== pattern.key && !isSum) || (!pattern.isShared && !fn.hasOneUse(source))) return false;
-    if (fn.reg(def, 0) !== source || (opcode === Op.G_INTRINSIC && intrinsicName(fn, def) !== pattern.intrinsic)) return false;
+    if (fn.reg(def, 0) !== source || (opcode === Op.G_INTRINSIC && intrinsicName(fn, def) !== pattern.intrinsic))
+      return false;
     return this.operandsFit(pattern, def);
   }
 

@@ -50,7 +50,11 @@ function selectLds(s: Selection, transfer: Transfer): boolean {
   const isGds = access.addressSpace === AddressSpace.Region;
   if (isGds && !target.hasGds) s.fail(`${target.name} has no global data share`);
   const needsM0 = target.ldsNeedsM0 || isGds;
-  if (needsM0) s.begin(S_MOV_B32).def(M0).imm(isGds ? s.fn.info.gdsSize : -1).end();
+  if (needsM0)
+    s.begin(S_MOV_B32)
+      .def(M0)
+      .imm(isGds ? s.fn.info.gdsSize : -1)
+      .end();
   if (access.isAtomic && !isScalar(s.fn.type(transfer.data))) return false;
   const letter = !isLoad || access.bytes >= 4 ? "B" : isSigned ? "I" : "U";
   const op = opcode(`DS_${isLoad ? "READ" : "WRITE"}_${letter}${8 * access.bytes}${needsM0 ? "" : "_gfx9"}`);
@@ -69,7 +73,8 @@ function splitScalarBase(s: Selection, address: Reg): [base: Reg, offset: Reg] |
   if (sum !== NO_INST) {
     const base = skipCopies(fn, fn.reg(sum, 1));
     const extension = definedBy(fn, skipCopies(fn, fn.reg(sum, 2)), Op.G_ZEXT);
-    if (extension !== NO_INST && fn.type(fn.reg(extension, 1)) === s32 && s.isScalar(base)) return [base, fn.reg(extension, 1)];
+    if (extension !== NO_INST && fn.type(fn.reg(extension, 1)) === s32 && s.isScalar(base))
+      return [base, fn.reg(extension, 1)];
   }
   return s.isScalar(source) ? [source, NO_REG] : undefined;
 }
@@ -99,7 +104,12 @@ function selectAddress64(s: Selection, transfer: Transfer): boolean {
   const op = opcode(`BUFFER_${vectorOperation(transfer)}_ADDR64`);
   const [address, offset] = splitAddress(s, op, transfer);
   const zero = s.constant(Bank.Sgpr, 0);
-  const descriptor = s.tuple(s.temporary(Bank.Sgpr, 4), [zero, zero, zero, s.constant(Bank.Sgpr, DEFAULT_BUFFER_FORMAT)]);
+  const descriptor = s.tuple(s.temporary(Bank.Sgpr, 4), [
+    zero,
+    zero,
+    zero,
+    s.constant(Bank.Sgpr, DEFAULT_BUFFER_FORMAT),
+  ]);
   s.with(Role.Vaddr, address).with(Role.Srsrc, descriptor).with(Role.Soffset, zero).with(Role.Offset, offset);
   return emitTransfer(s, op, transfer);
 }
@@ -124,7 +134,9 @@ function selectTransfer(s: Selection, transfer: Transfer): boolean {
   if (!isGlobalSpace(space)) return false;
   if (transfer.isLoad && s.isScalar(transfer.data)) return selectScalarLoad(s, transfer);
   if (target.hasGlobalInstructions) return selectGlobal(s, transfer);
-  return target.hasAddr64 && !(target.hasFlat && target.os === "amdhsa") ? selectAddress64(s, transfer) : selectFlat(s, transfer);
+  return target.hasAddr64 && !(target.hasFlat && target.os === "amdhsa")
+    ? selectAddress64(s, transfer)
+    : selectFlat(s, transfer);
 }
 
 function isScalarLoad(fn: MachineFunction, inst: Inst): boolean {
@@ -169,8 +181,19 @@ export const memorySelectors: Selectors = {
   [Op.G_AMDGPU_GOT_VALUE]: {
     isScalar: always,
     select(s, inst) {
-      const entry = relativeAddress(s, s.temporary(Bank.Sgpr, 2), inst, Relocation.GotPcRel32Lo, Relocation.GotPcRel32Hi);
-      const access = new MemoryAccess(Access.Load | Access.Dereferenceable | Access.Invariant, s64, AddressSpace.Constant, 8);
+      const entry = relativeAddress(
+        s,
+        s.temporary(Bank.Sgpr, 2),
+        inst,
+        Relocation.GotPcRel32Lo,
+        Relocation.GotPcRel32Hi,
+      );
+      const access = new MemoryAccess(
+        Access.Load | Access.Dereferenceable | Access.Invariant,
+        s64,
+        AddressSpace.Constant,
+        8,
+      );
       s.with(Role.Sdst, s.fn.reg(inst, 0)).with(Role.Saddr, entry).emit(opcode("S_LOAD_DWORDX2_IMM"), access);
       return true;
     },

@@ -8,7 +8,8 @@ import { constantDefinition, constantOf, definedBy, resultIndex, skipCopies } fr
 import { dwordCount, s32 } from "../../mir/types.ts";
 import type { Selection } from "./selection.ts";
 
-const isFloat = (type: ValueType): boolean => type === ValueType.F16 || type === ValueType.F32 || type === ValueType.F64;
+const isFloat = (type: ValueType): boolean =>
+  type === ValueType.F16 || type === ValueType.F32 || type === ValueType.F64;
 
 export const isPackedType = (type: ValueType): boolean => type >= ValueType.V2I16 && type <= ValueType.V2F32;
 
@@ -20,20 +21,20 @@ export class ModifiedSource {
   constructor(private readonly s: Selection) {}
 
   /** Finds the register and the modifiers that together give the value of `reg` to an operand of `type`. */
-  read(reg: Reg, type: ValueType): this {
+  read(reg: Reg, type: ValueType, allowsAbs = true): this {
     this.reg = reg;
     this.modifiers = 0;
-    if (isFloat(type)) this.takeSigns();
+    if (isFloat(type)) this.takeSigns(allowsAbs);
     else if (isPackedType(type)) this.takeHalves(type);
     return this;
   }
 
-  private takeSigns(): void {
+  private takeSigns(allowsAbs: boolean): void {
     const { fn } = this.s;
     for (;;) {
       const def = fn.definition(skipCopies(fn, this.reg));
       const opcode = fn.opcode(def);
-      if (opcode === Op.G_FABS) this.modifiers |= SourceModifier.Abs;
+      if (opcode === Op.G_FABS && allowsAbs) this.modifiers |= SourceModifier.Abs;
       else if (opcode !== Op.G_FNEG) return;
       else if (!(this.modifiers & SourceModifier.Abs)) this.modifiers ^= SourceModifier.Neg;
       this.reg = fn.reg(def, 1);

@@ -58,9 +58,11 @@ export const [x, y, z, w] = VARIABLES;
 
 type Operand = Pattern | number;
 
-const asPattern = (operand: Operand): Pattern => (typeof operand === "number" ? new Pattern(Shape.Constant, operand) : operand);
+const asPattern = (operand: Operand): Pattern =>
+  typeof operand === "number" ? new Pattern(Shape.Constant, operand) : operand;
 
-export const op = (opcode: Op, ...operands: Operand[]): Pattern => new Pattern(Shape.Operation, opcode, operands.map(asPattern));
+export const op = (opcode: Op, ...operands: Operand[]): Pattern =>
+  new Pattern(Shape.Operation, opcode, operands.map(asPattern));
 
 /** `name` follows `llvm.amdgcn.`. */
 export const intrinsic = (name: string, ...operands: Operand[]): Pattern =>
@@ -131,8 +133,10 @@ export class Template {
 }
 
 /** Arguments go to the sources in order, and then to the fields that are not modifiers. */
-export const inst = (operation: string, ...args: Argument[]): Template => new Template(Form.Instruction, operation, args);
-export const clamped = (operation: string, ...args: Argument[]): Template => new Template(Form.Clamped, operation, args);
+export const inst = (operation: string, ...args: Argument[]): Template =>
+  new Template(Form.Instruction, operation, args);
+export const clamped = (operation: string, ...args: Argument[]): Template =>
+  new Template(Form.Clamped, operation, args);
 export const tuple = (...args: Argument[]): Template => new Template(Form.Tuple, "", args);
 export const low = (pair: Argument): Template => new Template(Form.Word, "", [pair, 0]);
 export const high = (pair: Argument): Template => new Template(Form.Word, "", [pair, 1]);

@@ -60,7 +60,10 @@ export class Selection extends Builder {
 
   /** The widest class of a bank's registers that holds `dwords`. */
   classFor(bank: Bank, dwords: number): RegClass {
-    const width = dwords <= 12 ? dwords : (TUPLE_DWORDS.find((size) => size >= dwords) ?? this.fail("a value of more than 1024 bits must be split"));
+    const width =
+      dwords <= 12
+        ? dwords
+        : (TUPLE_DWORDS.find((size) => size >= dwords) ?? this.fail("a value of more than 1024 bits must be split"));
     if (bank === Bank.Sgpr) return width <= 2 ? scalarClass(width) : sgprClass(width);
     return vectorClass(width, this.fn.target.needsAlignedVgprs, bank === Bank.Agpr ? File.Accumulator : File.Vector);
   }
@@ -89,7 +92,10 @@ export class Selection extends Builder {
 
   /** Sets `result` to a constant of one or two words. */
   move(result: Reg, low: number, high: number = low >> 31): Reg {
-    this.begin(moveOpcode(this.classOf(result), low, high, this.fn.target)).def(result).imm(low, high).end();
+    this.begin(moveOpcode(this.classOf(result), low, high, this.fn.target))
+      .def(result)
+      .imm(low, high)
+      .end();
     return result;
   }
 
@@ -193,7 +199,10 @@ export class Selection extends Builder {
     const dwords = classDwords(this.classOf(to));
     const words = Array.from({ length: dwords }, (_, offset) => {
       const word = dwords === 1 ? to : this.temporary(Bank.Sgpr);
-      this.begin(READ_FIRST_LANE).def(word).use(dwords === 1 ? from : this.part(from, offset)).end();
+      this.begin(READ_FIRST_LANE)
+        .def(word)
+        .use(dwords === 1 ? from : this.part(from, offset))
+        .end();
       return word;
     });
     if (dwords > 1) this.tuple(to, words);

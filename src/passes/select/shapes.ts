@@ -61,7 +61,8 @@ const split: Selector = {
     const dwords = dwordCount(fn.type(fn.reg(inst, 0)));
     for (let index = 0; index < count; index++) {
       const piece = fn.reg(inst, index);
-      if (fn.options.globalIsel || !fn.isUnused(piece)) s.copy(piece, source, s.partIndex(source, index * dwords, dwords));
+      if (fn.options.globalIsel || !fn.isUnused(piece))
+        s.copy(piece, source, s.partIndex(source, index * dwords, dwords));
     }
     return true;
   },
@@ -84,7 +85,10 @@ const frameIndex: Selector = {
   isScalar: always,
   select(s, inst) {
     const result = s.fn.reg(inst, 0);
-    s.begin(moveOpcode(s.classOf(result), 0, 0, s.fn.target)).def(result).from(inst, 1).end();
+    s.begin(moveOpcode(s.classOf(result), 0, 0, s.fn.target))
+      .def(result)
+      .from(inst, 1)
+      .end();
     return true;
   },
 };

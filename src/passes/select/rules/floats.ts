@@ -132,6 +132,8 @@ export const floatRules = (): Rule[] => [
   ...signs(),
   ...canonicalization(),
   ...conversions(),
-  ...FORMATS.map(([type, format]) => vector(s1, op(Op.G_IS_FPCLASS, x.of(type), y), inst(`V_CMP_CLASS_${format}`, x, y))),
+  ...FORMATS.map(([type, format]) =>
+    vector(s1, op(Op.G_IS_FPCLASS, x.of(type), y), inst(`V_CMP_CLASS_${format}`, x, y)),
+  ),
   vector(s32, op(Op.G_AMDGPU_RCP_IFLAG, x), inst("V_RCP_IFLAG_F32", x)),
 ];

@@ -14,9 +14,7 @@ import {
   constantThat,
   fitsSigned,
   fitsUnsigned,
-
   inst,
-
   lshr,
   type Match,
   mul,
@@ -177,11 +175,25 @@ function bitFields(): Rule[] {
   const fitsWord = { isOurs: true, when: (m: Match) => m.value(y) + m.value(z) <= 32 };
   const anyConstant = constantThat(() => true);
   return [
-    scalar(s32, field, inst("S_BFE_U32", x, (m) => m.value(y) | (maskWidth(m) << 16)), OURS),
-    scalar(s32, signedField, inst("S_BFE_I32", x, (m) => m.value(y) | (m.value(z) << 16)), fitsWord),
+    scalar(
+      s32,
+      field,
+      inst("S_BFE_U32", x, (m) => m.value(y) | (maskWidth(m) << 16)),
+      OURS,
+    ),
+    scalar(
+      s32,
+      signedField,
+      inst("S_BFE_I32", x, (m) => m.value(y) | (m.value(z) << 16)),
+      fitsWord,
+    ),
     scalar(s32, op(Op.G_SEXT_INREG, x, 8), inst("S_SEXT_I32_I8", x)),
     scalar(s32, op(Op.G_SEXT_INREG, x, 16), signExtended(x)),
-    scalar(s32, op(Op.G_SEXT_INREG, x, y), inst("S_BFE_I32", x, (m) => m.value(y) << 16)),
+    scalar(
+      s32,
+      op(Op.G_SEXT_INREG, x, y),
+      inst("S_BFE_I32", x, (m) => m.value(y) << 16),
+    ),
     vector(s32, and(lshr(x, y), z.where(isLowMask)), inst("V_BFE_U32", x, y, maskWidth), OURS),
     vector(s32, signedField, inst("V_BFE_I32", x, y, z), fitsWord),
     vector(s32, op(Op.G_SEXT_INREG, x, y), inst("V_BFE_I32", x, 0, y)),
@@ -214,7 +226,8 @@ function vectorLogic(): Rule[] {
 
 /** The hardware reads only as many bits of a count as the width needs. Larger counts are poison in the IR. */
 function shifts(): Rule[] {
-  const masked = (bits: number): Pattern => and(y, z.where(constantThat((mask) => (~mask & (bits - 1)) === 0))).shared();
+  const masked = (bits: number): Pattern =>
+    and(y, z.where(constantThat((mask) => (~mask & (bits - 1)) === 0))).shared();
   const kinds = [
     [shl, "LSHL", "B", (half: Argument) => half],
     [lshr, "LSHR", "B", zeroExtended],
@@ -282,7 +295,9 @@ function unary(): Rule[] {
     scalar(s32, op(Op.G_CTPOP, x), inst("S_BCNT1_I32_B32", x)),
     vector(s32, op(Op.G_CTPOP, x), inst("V_BCNT_U32_B32", x, 0)),
     scalar(s32, op(Op.G_ABS, x), inst("S_ABS_I32", x)),
-    ...["V_SUB_U32", "V_SUB_CO_U32"].map((name) => vector(s32, op(Op.G_ABS, x), inst("V_MAX_I32", x, inst(name, 0, x)))),
+    ...["V_SUB_U32", "V_SUB_CO_U32"].map((name) =>
+      vector(s32, op(Op.G_ABS, x), inst("V_MAX_I32", x, inst(name, 0, x))),
+    ),
     vector(s32, op(Op.G_BSWAP, x), inst("V_PERM_B32", 0, x, 0x00010203)),
     vector(s32, op(Op.G_BSWAP, x), inst("V_BFI_B32", 0x00ff00ff, rotated(24), rotated(8))),
 

@@ -11,7 +11,12 @@ function direct(type: Type, name: string, operation: string, count: number): Rul
 }
 
 /** By number of arguments: intrinsics in every float format, as `name` or `name:OPERATION`. */
-const FLOAT = ["", "rcp rsq sqrt sin cos exp2:EXP log fract frexp.mant log.clamp rsq.clamp", "trig.preop", "fmed3:MED3 div.fixup fmad.ftz:MAD"];
+const FLOAT = [
+  "",
+  "rcp rsq sqrt sin cos exp2:EXP log fract frexp.mant log.clamp rsq.clamp",
+  "trig.preop",
+  "fmed3:MED3 div.fixup fmad.ftz:MAD",
+];
 
 /** Likewise, those with one 32-bit result. */
 const WORD = [
@@ -89,6 +94,10 @@ export const intrinsicRules = (): Rule[] => [
   direct(vectorOf(4, s32), "mqsad.u32.u8", "V_MQSAD_U32_U8", 3),
   ...["i", "u"].map((sign) => {
     const suffix = `${sign}32_${sign}24`.toUpperCase();
-    return vector(s64, intrinsic(`mul.${sign}24`, x, y), tuple(inst(`V_MUL_${suffix}`, x, y), inst(`V_MUL_HI_${suffix}`, x, y)));
+    return vector(
+      s64,
+      intrinsic(`mul.${sign}24`, x, y),
+      tuple(inst(`V_MUL_${suffix}`, x, y), inst(`V_MUL_HI_${suffix}`, x, y)),
+    );
   }),
 ];

@@ -2,7 +2,19 @@
 import { Op } from "../../../isa/opcodes.ts";
 import { isUndefined, skipCopies } from "../../../mir/queries.ts";
 import { s32, v2s16 } from "../../../mir/types.ts";
-import { constantThat, inst, lshr, op, type Pattern, type Procedure, type Rule, scalar, vector, x, y } from "../rule.ts";
+import {
+  constantThat,
+  inst,
+  lshr,
+  op,
+  type Pattern,
+  type Procedure,
+  type Rule,
+  scalar,
+  vector,
+  x,
+  y,
+} from "../rule.ts";
 
 const pack = (first: Pattern | number, second: Pattern | number): Pattern => op(Op.G_BUILD_VECTOR, first, second);
 const upper = (word: Pattern): Pattern => op(Op.G_TRUNC, lshr(word.of(s32), 16).shared()).shared();
@@ -20,7 +32,8 @@ export function packingRules(): Rule[] {
   const undefinedHalf = y.where((reg, _, fn) => isUndefined(fn, skipCopies(fn, reg)));
   const ours = { isOurs: true };
   // `v_perm_b32` numbers the second source's bytes 0 to 3, and the first's 4 to 7.
-  const permute = (firstHalf: number, secondHalf: number): number => 0x05040100 + 0x0202 * firstHalf + 0x02020000 * secondHalf;
+  const permute = (firstHalf: number, secondHalf: number): number =>
+    0x05040100 + 0x0202 * firstHalf + 0x02020000 * secondHalf;
   return [
     ...[scalar, vector].flatMap((unit) => [
       unit(v2s16, pack(x.where(constant), y.where(constant)), packConstants),
