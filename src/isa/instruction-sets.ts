@@ -36,12 +36,18 @@ export type Codes = BySet<Code>;
 
 type Code = number | null;
 
+export function deriveCodes(codeIn: (set: InstructionSet) => Code): Codes {
+  const codes: { [Set in InstructionSet]?: Code } = {};
+  for (const set of INSTRUCTION_SETS) codes[set] = codeIn(set);
+  return codes;
+}
+
 /** The numbers of the instruction `distance` places further down the manual's list. */
 export function offsetCodes(codes: Codes, distance: number): Codes {
-  const moved: { [Set in InstructionSet]?: number | null } = {};
+  const moved = { ...codes };
   for (const set of Object.keys(codes) as InstructionSet[]) {
     const code = codes[set];
-    moved[set] = typeof code === "number" ? code + distance : code;
+    if (typeof code === "number") moved[set] = code + distance;
   }
   return moved;
 }

@@ -24,8 +24,11 @@ export function findOpcode(name: string): Opcode | undefined {
   return lookUp(name)?.opcode;
 }
 
+/** A row under its names. An `InstructionInfo` is one. */
+export type Entry = Pick<InstructionInfo, "name" | "stem" | "row">;
+
 /** The processor's number for the instruction, or -1 if it cannot encode it. */
-export function codeOf({ row }: InstructionInfo, target: Target): number {
+export function codeOf({ row }: Entry, target: Target): number {
   const code = row.codes && pick(row.codes, target.instructionSet);
   return typeof code === "number" && (row.needs?.(target) ?? true) ? code : -1;
 }
@@ -33,24 +36,28 @@ export function codeOf({ row }: InstructionInfo, target: Target): number {
 /** Whether the processor can encode the instruction. */
 export const isAvailable = (op: Opcode, target: Target): boolean => codeOf(describe(op), target) >= 0;
 
-export function formatOf({ row }: InstructionInfo, target: Target): Format {
+export function formatOf({ row }: Entry, target: Target): Format {
   return (row.formats && pick(row.formats, target.instructionSet)) ?? row.format;
 }
 
 /** The instruction's name in assembly, without `Row.suffix`. */
-export function mnemonicOf(info: InstructionInfo, target: Target): string {
-  return (info.row.mnemonics && pick(info.row.mnemonics, target.instructionSet)) ?? info.stem.toLowerCase();
+export function mnemonicOf({ row, stem }: Entry, target: Target): string {
+  return (row.mnemonics && pick(row.mnemonics, target.instructionSet)) ?? stem.toLowerCase();
 }
 
 export const hasPrefix = (family: Family, name: string): boolean =>
   family.prefixes.some((prefix) => name.startsWith(prefix));
 
-/** Every row of a family, or at least those that `only` has. This is slow, and is for the assembler and the disassembler. */
-export function listFamily(family: Family, only?: Target): InstructionInfo[] {
-  const list: InstructionInfo[] = [];
-  for (const [name, stem] of stemsOf(family)) {
-    for (const declare of stem.declarations) {
-      for (const [suffix, row] of Object.entries(declare(only))) list.push(build(name + suffix, name, row));
+/** What the assembler and the disassembler index: a family's instructions on a processor, perhaps without operands. */
+export function listFamily(family: Family, target: Target): Entry[] {
+  const list: Entry[] = [];
+  for (const [stem, { declarations }] of stemsOf(family)) {
+    for (const declare of declarations) {
+      const variants = declare(target);
+      for (const suffix in variants) {
+        const entry = { name: stem + suffix, stem, row: variants[suffix]() };
+        if (codeOf(entry, target) >= 0) list.push(entry);
+      }
     }
   }
   return list;

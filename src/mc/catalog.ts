@@ -1,27 +1,32 @@
 /** The forms of one processor's instructions, by opcode, by mnemonic and by number. Each is made when first needed. */
-import type { Format, InstructionInfo } from "../isa/instruction-info.ts";
+import type { Format } from "../isa/instruction-info.ts";
 import type { Family } from "../isa/instructions/family.ts";
 import { families } from "../isa/instructions/index.ts";
-import type { Opcode } from "../isa/opcodes.ts";
-import { codeOf, describe, formatOf, hasPrefix, listFamily, mnemonicOf } from "../isa/table.ts";
+import { type Opcode, opcode } from "../isa/opcodes.ts";
+import { codeOf, describe, type Entry, formatOf, hasPrefix, listFamily, mnemonicOf } from "../isa/table.ts";
 import type { Target } from "../isa/target.ts";
 import { Form } from "./form.ts";
 import { formats } from "./formats/index.ts";
 import { RegisterCodes } from "./register-codes.ts";
 
-function append<Key>(lists: Map<Key, Opcode[]>, key: Key, op: Opcode): void {
+function append<Key>(lists: Map<Key, Entry[]>, key: Key, entry: Entry): void {
   const list = lists.get(key);
-  if (!list) lists.set(key, [op]);
-  else if (list.at(-1) !== op) list.push(op);
+  if (list) list.push(entry);
+  else lists.set(key, [entry]);
 }
+
+const SUFFIX = /_(e32|e64|sdwa|dpp|e64_dpp)$/;
+
+const hasAlias = ({ stem, row }: Entry, name: string): boolean =>
+  stem.toLowerCase() === name || [...Object.values(row.mnemonics ?? {}), ...(row.aliases ?? [])].includes(name);
 
 export class Catalog {
   readonly registers: RegisterCodes;
   private readonly forms: (Form | undefined)[] = [];
-  private readonly available = new Map<Family, InstructionInfo[]>();
+  private readonly entries = new Map<Family, readonly Entry[]>();
   private readonly named = new Set<Family>();
-  private readonly byMnemonic = new Map<string, Opcode[]>();
-  private readonly byAlias = new Map<string, Opcode[]>();
+  private readonly byMnemonic = new Map<string, Entry[]>();
+  private readonly byFormat = new Map<Format, Map<number, Entry[]>>();
 
   constructor(readonly target: Target) {
     this.registers = new RegisterCodes(target);
@@ -31,45 +36,50 @@ export class Catalog {
     return this.forms[op] ?? this.makeForm(op);
   }
 
-  /** The opcodes that `mnemonic` may mean, in order of preference. */
-  withMnemonic(mnemonic: string): readonly Opcode[] {
-    for (const family of families) {
-      if (!this.named.has(family) && hasPrefix(family, mnemonic.toUpperCase())) this.indexMnemonics(family);
-    }
-    return this.byMnemonic.get(mnemonic) ?? this.byAlias.get(mnemonic) ?? [];
+  /** The forms that `mnemonic` may mean, in order of preference. Another name counts only where no instruction has this. */
+  withMnemonic(mnemonic: string): Form[] {
+    const suffix = SUFFIX.exec(mnemonic)?.[0];
+    const name = suffix ? mnemonic.slice(0, -suffix.length) : mnemonic;
+    const likely = families.filter((family) => hasPrefix(family, name.toUpperCase()));
+    for (const family of likely) this.indexMnemonics(family);
+    const entries =
+      this.byMnemonic.get(name) ??
+      likely.flatMap((family) => this.list(family).filter((entry) => hasAlias(entry, name)));
+    return this.formsOf(entries.filter(({ row }) => !suffix || row.suffix === suffix));
   }
 
-  /** The opcodes of a format, by their numbers. */
-  withFormat(format: Format): ReadonlyMap<number, Opcode[]> {
-    const byCode = new Map<number, Opcode[]>();
-    for (const family of families) {
-      if (!family.formats.includes(format)) continue;
-      for (const info of this.list(family)) {
-        if (formatOf(info, this.target) === format) append(byCode, codeOf(info, this.target), info.opcode);
-      }
-    }
-    return byCode;
+  /** The forms that have a number in a format. */
+  withCode(format: Format, code: number): Form[] {
+    const byCode = this.byFormat.get(format) ?? this.indexFormat(format);
+    return this.formsOf(byCode.get(code) ?? []);
   }
 
   /** The rows of `family` that the processor has. */
-  list(family: Family): readonly InstructionInfo[] {
-    const list =
-      this.available.get(family) ?? listFamily(family, this.target).filter((info) => codeOf(info, this.target) >= 0);
-    this.available.set(family, list);
+  list(family: Family): readonly Entry[] {
+    const list = this.entries.get(family) ?? listFamily(family, this.target);
+    this.entries.set(family, list);
     return list;
   }
 
+  formsOf(entries: readonly Entry[]): Form[] {
+    return entries.map(({ name }) => this.form(opcode(name)));
+  }
+
   private indexMnemonics(family: Family): void {
+    if (this.named.has(family)) return;
     this.named.add(family);
-    for (const info of this.list(family)) {
-      const { suffix, mnemonics = {}, aliases = [] } = info.row;
-      const enter = (index: Map<string, Opcode[]>, name: string): void => {
-        append(index, name, info.opcode);
-        if (suffix) append(index, name + suffix, info.opcode);
-      };
-      enter(this.byMnemonic, mnemonicOf(info, this.target));
-      for (const name of [info.stem.toLowerCase(), ...Object.values(mnemonics), ...aliases]) enter(this.byAlias, name);
+    for (const entry of this.list(family)) append(this.byMnemonic, mnemonicOf(entry, this.target), entry);
+  }
+
+  private indexFormat(format: Format): Map<number, Entry[]> {
+    const byCode = new Map<number, Entry[]>();
+    for (const family of families) {
+      for (const entry of family.formats.includes(format) ? this.list(family) : []) {
+        if (formatOf(entry, this.target) === format) append(byCode, codeOf(entry, this.target), entry);
+      }
     }
+    this.byFormat.set(format, byCode);
+    return byCode;
   }
 
   private makeForm(op: Opcode): Form {

@@ -24,7 +24,10 @@ export enum Char {
   OpenBracket = 91,
   CloseBracket = 93,
   Underscore = 95,
+  LowerA = 97,
   LowerE = 101,
+  LowerF = 102,
+  LowerX = 120,
   Bar = 124,
 }
 

@@ -1,7 +1,6 @@
 /** Machine words to instructions. */
 import { ConstantCode, inlineHigh, inlineLow, isInlineCode } from "../isa/constants.ts";
 import { type Format, Immediates, ValueType } from "../isa/instruction-info.ts";
-import type { Opcode } from "../isa/opcodes.ts";
 import { operandClass } from "../isa/operand-rules.ts";
 import { classDwords, classFiles, NO_CLASS } from "../isa/register-classes.ts";
 import { File, NO_REG } from "../isa/registers.ts";
@@ -15,9 +14,11 @@ import { ACCUMULATOR_BIT, fitsClass } from "./register-codes.ts";
 interface FormatIndex {
   readonly format: Format;
   readonly header: Header;
-  opcodes: ReadonlyMap<number, readonly Opcode[]> | undefined;
+  /** By opcode number, for those met so far. */
+  readonly forms: (readonly Form[] | undefined)[];
 }
 
+const MAX_OPCODES = 1024;
 const VECTOR_BIT = 1 << 8;
 
 export class InstructionDecoder {
@@ -32,7 +33,7 @@ export class InstructionDecoder {
     this.catalog = catalogOf(target);
     for (const [format, description] of Object.entries(formats)) {
       const header = description.header(target);
-      if (header) this.formats.push({ format: Number(format), header, opcodes: undefined });
+      if (header) this.formats.push({ format: Number(format), header, forms: new Array(MAX_OPCODES).fill(undefined) });
     }
     // A format with a short mark lends its highest opcode numbers to those with longer ones.
     this.formats.sort((a, b) => (b.header.mask >>> 0) - (a.header.mask >>> 0));
@@ -50,11 +51,9 @@ export class InstructionDecoder {
     }
     for (const index of this.formats) {
       if ((words[0] ^ index.header.match) & index.header.mask) continue;
-      index.opcodes ??= this.catalog.withFormat(index.format);
-      const candidates = index.opcodes.get(this.opcodeNumber(index.header));
-      if (!candidates) continue;
-      for (const op of candidates) {
-        const form = this.catalog.form(op);
+      const code = this.opcodeNumber(index.header);
+      index.forms[code] ??= this.catalog.withCode(index.format, code);
+      for (const form of index.forms[code]) {
         if (form.words > available || !this.matches(form) || !this.readOperands(form, inst)) continue;
         if (this.length <= available && (form.accepts?.(inst) ?? true)) return 4 * this.length;
       }

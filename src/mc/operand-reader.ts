@@ -1,5 +1,5 @@
 /** Reads registers and numbers for the pieces of an instruction's text. */
-import { ConstantCode, constantCode, is16Bit, is64Bit, isInlineConstant } from "../isa/constants.ts";
+import { is16Bit, is64Bit, isInlineConstant } from "../isa/constants.ts";
 import { Immediates, ValueType } from "../isa/instruction-info.ts";
 import { operandClass } from "../isa/operand-rules.ts";
 import { classDwords, TUPLE_DWORDS } from "../isa/register-classes.ts";
@@ -74,19 +74,25 @@ export class OperandReader {
   /** Reads a constant expression into `result`. */
   integer(min: number, max: number): boolean {
     const start = this.cursor.start();
-    if (!this.startsExpression()) return this.reject("expected a number");
-    const value = this.expression(false);
-    if (typeof value === "number") return this.reject("expected an absolute expression", start);
-    this.result = Number(value);
+    this.result = this.plainInteger();
+    if (Number.isNaN(this.result)) {
+      if (!this.startsExpression()) return this.reject("expected a number");
+      const value = this.expression(false);
+      if (typeof value === "number") return this.reject("expected an absolute expression", start);
+      this.result = Number(value);
+    }
     return (this.result >= min && this.result <= max) || this.reject(`expected a value from ${min} to ${max}`, start);
   }
 
   /** Reads one of `names`, and leaves its index in `result`. */
   choice(names: readonly (string | undefined)[]): boolean {
     const start = this.cursor.start();
-    const word = this.cursor.word();
-    this.result = word === "" ? -1 : names.indexOf(word);
-    return this.result >= 0 || this.reject(`expected one of ${names.filter(Boolean).join(", ")}`, start);
+    for (this.result = 0; this.result < names.length; this.result++) {
+      const name = names[this.result];
+      if (name && this.cursor.eatWord(name)) return true;
+    }
+    this.cursor.skipWord();
+    return this.reject(`expected one of ${names.filter(Boolean).join(", ")}`, start);
   }
 
   /** Reads a 32-bit number or an address into a field. */
@@ -108,7 +114,9 @@ export class OperandReader {
     if (reg !== NO_REG) return this.storeRegister(index, reg, start);
     const { immediates, type } = this.form.info.operands[index];
     if (immediates === Immediates.None || !this.startsExpression()) return this.reject(INVALID_OPERAND);
+    const isMarked = this.cursor.eatWordBefore("lit", Char.OpenParen);
     if (!this.constant(index, type, primaryOnly)) return this.reject("the operand cannot hold this value", start);
+    if (isMarked && !this.expect(Char.CloseParen)) return false;
     if (immediates !== Immediates.Inline) return true;
     const { inst } = this;
     const isInline = inst.isImmediate(index) && isInlineConstant(type, inst.low(index), inst.high(index), this.target);
@@ -146,7 +154,8 @@ export class OperandReader {
     if (firstUnit(reg) < Unit.Vgpr0 && firstUnit(reg) % (dwords > 2 ? 4 : dwords) !== 0) {
       fail(start, "invalid register alignment");
     }
-    if (this.registers.codeOf(reg) < 0) fail(start, "register not available on this GPU");
+    const code = this.registers.codeOf(reg);
+    if (code < 0 || this.registers.registerOf(code, dwords) !== reg) fail(start, "register not available on this GPU");
     return reg;
   }
 
@@ -163,7 +172,7 @@ export class OperandReader {
     const { cursor } = this;
     const start = cursor.start();
     if (!isWordByte(cursor.ahead(0)) || isDigit(cursor.ahead(0))) return NO_REG;
-    for (const [prefix, base, count] of NUMBERED) {
+    for (const { prefix, base, count } of NUMBERED) {
       let length = 0;
       while (length < prefix.length && cursor.ahead(length) === prefix.charCodeAt(length)) length++;
       if (length < prefix.length) continue;
@@ -190,26 +199,55 @@ export class OperandReader {
       if (!cursor.eat(Char.CloseBracket)) fail(cursor.position, "expected a closing square bracket");
       if (last < first) fail(start, "first register index should not exceed second index");
     } else return NO_REG;
-    if (first < 0 || last >= count) fail(start, "register index is out of range");
+    if (last >= count) fail(start, "register index is out of range");
     return physical(base + first, last - first + 1);
   }
 
   private registerIndex(): number {
     const start = this.cursor.start();
-    const value = this.expression(false);
-    if (typeof value === "number") fail(start, "expected an absolute expression");
-    return Number(value);
+    if (!this.integer(0, Infinity)) fail(start, "invalid register index");
+    return this.result;
+  }
+
+  /** Most operands are a short decimal or hexadecimal number with no operator after it. NaN at anything else. */
+  private plainInteger(): number {
+    const { cursor } = this;
+    const start = cursor.start();
+    const isHex = cursor.ahead(0) === Char.Zero && cursor.ahead(1) === Char.LowerX;
+    const first = isHex ? 2 : 0;
+    let value = 0;
+    let length = first;
+    for (; length < 10; length++) {
+      const byte = cursor.ahead(length);
+      if (isDigit(byte)) value = value * (isHex ? 16 : 10) + byte - Char.Zero;
+      else if (isHex && byte >= Char.LowerA && byte <= Char.LowerF) value = value * 16 + byte - Char.LowerA + 10;
+      else break;
+    }
+    const isOctal = !isHex && length > 1 && cursor.ahead(0) === Char.Zero;
+    if (length === first || isOctal || isWordByte(cursor.ahead(length))) return Number.NaN;
+    cursor.position += length;
+    const next = cursor.peek();
+    const isAlone =
+      next === Char.Comma ||
+      next === Char.Colon ||
+      next === Char.CloseBracket ||
+      next === Char.CloseParen ||
+      isWordByte(next) ||
+      cursor.atEndOfStatement();
+    cursor.position = isAlone ? start + length : start;
+    return isAlone ? value : Number.NaN;
   }
 
   /** Whether a number or a symbol is next, rather than a register, a modifier or punctuation. */
   private startsExpression(): boolean {
     const { cursor } = this;
     const start = cursor.start();
+    if (isDigit(cursor.ahead(0))) return true;
+    while (cursor.peek() === Char.Minus) cursor.position++;
     const byte = cursor.ahead(0);
-    if (isDigit(byte)) return true;
     let isExpression: boolean;
-    if (cursor.eat(Char.Minus)) isExpression = this.startsExpression();
-    else if (!isWordByte(byte)) isExpression = byte > 127 || "(+~!'\"".includes(String.fromCharCode(byte));
+    if (!isWordByte(byte)) isExpression = byte > 127 || "(+~!'\"".includes(String.fromCharCode(byte));
+    else if (isDigit(byte)) isExpression = true;
     else if (this.register() !== NO_REG) isExpression = false;
     else {
       const word = cursor.word();
@@ -231,9 +269,8 @@ export class OperandReader {
     const first = cursor.start();
     while (isDigit(cursor.ahead(0))) cursor.position++;
     const mayBeFloat = cursor.ahead(0) === Char.Dot || (cursor.ahead(0) | 32) === Char.LowerE;
-    const text = mayBeFloat
-      ? FLOAT.exec(cursor.text(first, Math.min(first + 64, cursor.bytes.length)))?.[0]
-      : undefined;
+    while (mayBeFloat && (isWordByte(cursor.ahead(0)) || isExponentSign(cursor))) cursor.position++;
+    const text = mayBeFloat ? FLOAT.exec(cursor.text(first, cursor.position))?.[0] : undefined;
     cursor.position = text ? first + text.length : start;
     return text ? sign * Number(text) : undefined;
   }
@@ -258,38 +295,44 @@ export class OperandReader {
   }
 
   private constant(index: number, type: ValueType, primaryOnly: boolean): boolean {
-    if (this.cursor.eatWordBefore("lit", Char.OpenParen))
-      return this.constant(index, type, false) && this.expect(Char.CloseParen);
+    const plain = this.plainInteger();
+    if (!Number.isNaN(plain)) return this.storeInteger(index, type, plain | 0, Math.floor(plain / 2 ** 32));
     const float = this.float();
     if (float !== undefined) return this.storeFloat(index, type, float);
     const value = this.expression(primaryOnly);
-    if (typeof value === "number") {
-      this.inst.set(index, McKind.Expression, value);
-      return true;
+    if (typeof value === "bigint") {
+      return this.storeInteger(index, type, Number(BigInt.asIntN(32, value)), Number(BigInt.asIntN(32, value >> 32n)));
     }
-    const low = Number(BigInt.asIntN(32, value));
-    const high = Number(BigInt.asIntN(32, value >> 32n));
-    if (is64Bit(type) && constantCode(type, low, high, this.target) !== ConstantCode.Literal) {
-      this.inst.set(index, McKind.Immediate, low, high);
-      return true;
-    }
-    const bits = is16Bit(type) ? 16 : 32;
-    if (value < -(2 ** (bits - 1)) || value >= 2 ** bits) return false;
-    if (type === ValueType.F64) this.inst.set(index, McKind.Immediate, 0, low);
-    else this.inst.set(index, McKind.Immediate, low, type === ValueType.I64 ? 0 : low >> 31);
+    this.inst.set(index, McKind.Expression, value);
     return true;
+  }
+
+  /** A literal must fit the operand's width, signed or not. For a double it is the high word. */
+  private storeInteger(index: number, type: ValueType, low: number, high: number): boolean {
+    const { inst } = this;
+    if (is64Bit(type) && isInlineConstant(type, low, high, this.target)) {
+      inst.set(index, McKind.Immediate, low, high);
+      return true;
+    }
+    if (type === ValueType.F64) inst.set(index, McKind.Immediate, 0, low);
+    else inst.set(index, McKind.Immediate, low, type === ValueType.I64 ? 0 : low >> 31);
+    if (is16Bit(type)) return high === low >> 31 && low >= -0x8000 && low <= 0xffff;
+    return high === 0 || high === low >> 31;
   }
 }
 
-const NUMBERED: readonly (readonly [prefix: string, base: Unit, count: number])[] = [
-  ["v", Unit.Vgpr0, 256],
-  ["s", Unit.Sgpr0, Unit.VccLo],
-  ["a", Unit.Agpr0, 256],
-  ["acc", Unit.Agpr0, 256],
-  ["ttmp", Unit.Ttmp0, 16],
+const NUMBERED: readonly { readonly prefix: string; readonly base: Unit; readonly count: number }[] = [
+  { prefix: "v", base: Unit.Vgpr0, count: 256 },
+  { prefix: "s", base: Unit.Sgpr0, count: Unit.VccLo },
+  { prefix: "a", base: Unit.Agpr0, count: 256 },
+  { prefix: "acc", base: Unit.Agpr0, count: 256 },
+  { prefix: "ttmp", base: Unit.Ttmp0, count: 16 },
 ];
 
-const FLOAT = /^(\d+\.\d*|\.\d+|\d+(?=e))(e[+-]?\d+)?(?![\w.])/i;
+const FLOAT = /^(\d+\.\d*|\.\d+|\d+(?=e))(e[+-]?\d+)?$/i;
+
+const isExponentSign = (cursor: Cursor): boolean =>
+  (cursor.ahead(-1) | 32) === Char.LowerE && (cursor.ahead(0) === Char.Minus || cursor.ahead(0) === Char.Plus);
 
 const FLOAT_FORMATS: { readonly [Type in ValueType]?: FloatFormat } = {
   [ValueType.F16]: F16,

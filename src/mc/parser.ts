@@ -3,6 +3,7 @@ import { checkOperands } from "../isa/operand-rules.ts";
 import type { Report } from "../isa/operand-view.ts";
 import type { Target } from "../isa/target.ts";
 import { fail, type Position } from "../support/diagnostics.ts";
+import { NameTable } from "../support/name-table.ts";
 import { type Catalog, catalogOf } from "./catalog.ts";
 import { Char, type Cursor } from "./cursor.ts";
 import type { Form } from "./form.ts";
@@ -12,7 +13,8 @@ import { INVALID_OPERAND, OperandReader, type ReadExpression } from "./operand-r
 export class InstructionParser {
   private readonly catalog: Catalog;
   private readonly reader: OperandReader;
-  private readonly formsByMnemonic = new Map<string, readonly Form[]>();
+  private readonly mnemonics = new NameTable();
+  private readonly formsByMnemonic: (readonly Form[])[] = [];
   private start: Position = 0;
   private isValid = true;
 
@@ -27,7 +29,7 @@ export class InstructionParser {
   /** Reads from the mnemonic to the end of the statement, which it does not pass. Calls `fail` on a fault. */
   parse(cursor: Cursor, inst: McInstruction): void {
     this.start = cursor.start();
-    const forms = this.formsOf(cursor.word());
+    const forms = this.readMnemonic(cursor);
     const operandsStart = cursor.position;
     this.reader.begin(cursor, inst);
     for (const form of forms) {
@@ -37,13 +39,13 @@ export class InstructionParser {
     this.reader.giveUp();
   }
 
-  private formsOf(mnemonic: string): readonly Form[] {
-    let forms = this.formsByMnemonic.get(mnemonic);
-    if (!forms) {
-      forms = this.catalog.withMnemonic(mnemonic.toLowerCase()).map((op) => this.catalog.form(op));
-      if (forms.length === 0) fail(this.start, `invalid instruction: ${this.target.name} has no '${mnemonic}'`);
-      this.formsByMnemonic.set(mnemonic, forms);
-    }
+  private readMnemonic(cursor: Cursor): readonly Form[] {
+    cursor.skipWord();
+    const name = this.mnemonics.intern(cursor.bytes, this.start, cursor.position);
+    this.formsByMnemonic[name] ??= this.catalog.withMnemonic(this.mnemonics.text(name).toLowerCase());
+    const forms = this.formsByMnemonic[name];
+    if (forms.length === 0)
+      fail(this.start, `invalid instruction: ${this.target.name} has no '${this.mnemonics.text(name)}'`);
     return forms;
   }
 

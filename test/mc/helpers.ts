@@ -59,10 +59,7 @@ export class Machine {
 
   forms(names = /./) {
     const catalog = catalogOf(this.target);
-    return families
-      .flatMap((family) => catalog.list(family))
-      .filter(({ name }) => names.test(name))
-      .map(({ opcode }) => catalog.form(opcode));
+    return catalog.formsOf(families.flatMap((family) => catalog.list(family)).filter(({ name }) => names.test(name)));
   }
 
   /** A legal instruction with the fixed bits of `form`. It may have the opcode of a form that shares them. */

@@ -42,7 +42,7 @@ export type Variants = Readonly<Record<string, () => Row>>;
 
 /**
  * Declares the opcodes whose names start with `stem`. A stem may be declared more than once.
- * Given a target, `variants` may leave out the rows that its assembler has no use for.
+ * Given a target, `variants` may leave out the rows that its assembler has no use for, and give `outline`s of the rest.
  */
 export type Declare = (stem: string, variants: (only?: Target) => Variants) => void;
 
@@ -75,3 +75,20 @@ export const field = (role: Role): OperandInfo => operand(role, NO_CLASS, { imme
 /** A register or a constant. */
 export const source = (role: Role, regClass: RegClass, type: ValueType, immediates: Immediates): OperandInfo =>
   operand(role, regClass, { type, immediates });
+
+const NO_OPERANDS: readonly OperandInfo[] = [];
+
+/** Just enough of a row to find it by its mnemonic or its number on one processor. */
+export function outline(format: Format, code: number, names: Pick<Row, "mnemonics" | "aliases">, suffix?: string): Row {
+  const { mnemonics, aliases } = names;
+  return {
+    format,
+    traits: 0 as Trait,
+    results: NO_OPERANDS,
+    inputs: NO_OPERANDS,
+    codes: { gfx6: code },
+    mnemonics,
+    aliases,
+    suffix,
+  };
+}

@@ -62,6 +62,7 @@ function mfmaRow(shape: MatrixShape, codes: Codes, results: OperandInfo[], other
     results,
     inputs: [...factors, ...others],
     implicitUses: [MODE, EXEC],
+    suffix: "_e64",
     codes,
     shape,
   };
@@ -172,6 +173,7 @@ function wmmaRow({ shape, lanes, isRepeated, isTied }: Wmma, codes: Codes): Matr
     results: [registers(Role.Vdst, dwords, File.Vector, { isEarlyClobber: true })],
     inputs: [...inputs, ...roles.map(field)],
     implicitUses: [EXEC],
+    suffix: "_e64",
     codes,
     needs: (target) => target.waveSize === lanes,
     shape,

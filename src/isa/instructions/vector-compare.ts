@@ -1,7 +1,8 @@
 /** Vector compares: VOPC. Each condition comes for each type, as `V_CMP` and as `V_CMPX`, which also writes EXEC. */
+import { is16Bit } from "../constants.ts";
 import { Format, ValueType } from "../instruction-info.ts";
-import { type BySet, type Codes, columns, INSTRUCTION_SETS, offsetCodes, pick } from "../instruction-sets.ts";
-import type { Declare, Family } from "./family.ts";
+import { type BySet, type Codes, columns, deriveCodes, offsetCodes, pick } from "../instruction-sets.ts";
+import type { Declare, Family, Variants } from "./family.ts";
 import { FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "./operations.ts";
 import { Has, type VectorOperation, vectorVariants } from "./vector-encodings.ts";
 
@@ -12,16 +13,23 @@ const _ = null;
 const EXEC_DISTANCE: BySet<number> = { gfx6: 0x10, gfx11: 0x80 };
 const CLASS_EXEC_DISTANCE: BySet<number> = { gfx6: 0x10, gfx8: 0x01, gfx10: 0x10, gfx11: 0x80 };
 
-function execCodes(codes: Codes, distance: BySet<number>): Codes {
-  return Object.fromEntries(
-    INSTRUCTION_SETS.map((set) => {
-      const code = pick(codes, set) ?? null;
-      return [set, code === null ? null : code + (pick(distance, set) ?? 0)];
-    }),
-  );
+/** From GFX10 on, EXEC is all that `V_CMPX` writes. */
+const WRITES_ONLY_EXEC: BySet<boolean> = { gfx6: false, gfx10: true };
+
+function execCodes(codes: Codes, distance: BySet<number>, writesOnlyExec: boolean): Codes {
+  return deriveCodes((set) => {
+    const code = pick(WRITES_ONLY_EXEC, set) === writesOnlyExec ? pick(codes, set) : null;
+    return typeof code === "number" ? code + (pick(distance, set) ?? 0) : null;
+  });
 }
 
-type Compare = Pick<VectorOperation, "sources" | "has" | "true16" | "mnemonics"> & { readonly short: Codes };
+type Compare = Pick<VectorOperation, "sources" | "has" | "mnemonics"> & { readonly short: Codes };
+
+function compare(name: string, { sources, has, short, mnemonics }: Compare, more: Has, codes = short): VectorOperation {
+  const true16 = is16Bit(sources[0]) ? "_t16" : undefined;
+  const tag = more & Has.MaskResult ? "" : "_nosdst";
+  return { name, format: Format.Vopc, result: None, sources, has: has | more, short: codes, true16, tag, mnemonics };
+}
 
 function declareCompare(
   declare: Declare,
@@ -30,28 +38,18 @@ function declareCompare(
   distance: BySet<number>,
   make: (name: string) => Compare,
 ): void {
-  const name = `${verb}_${test}`;
-  const execName = `${verb}X_${test}`;
-  const common = { format: Format.Vopc, result: None };
-  declare(`V_${name}`, (only) => {
-    const compare = make(name);
-    return vectorVariants({ ...common, ...compare, name, has: compare.has | Has.MaskResult }, only);
+  declare(`V_${verb}_${test}`, (only) => {
+    const name = `${verb}_${test}`;
+    return vectorVariants(compare(name, make(name), Has.MaskResult), only);
   });
-  // From GFX10 on, EXEC is all that it writes.
-  declare(`V_${execName}`, (only) => {
-    const compare = { ...common, ...make(execName), name: execName };
-    const has = compare.has | Has.WritesExec;
-    const codes = execCodes(compare.short, distance);
-    const earlier = { ...codes, gfx10: _, gfx103: _, gfx11: _, gfx115: _, gfx12: _ };
-    const later = { gfx10: codes.gfx10, gfx11: codes.gfx11, gfx12: codes.gfx12 };
-    return {
-      ...vectorVariants({ ...compare, has: has | Has.MaskResult, short: earlier, true16: undefined }, only),
-      ...vectorVariants({ ...compare, has, short: later, tag: "_nosdst" }, only),
-    };
+  declare(`V_${verb}X_${test}`, (only) => {
+    const name = `${verb}X_${test}`;
+    const plain = make(name);
+    const variants = (more: Has): Variants =>
+      vectorVariants(compare(name, plain, more, execCodes(plain.short, distance, more === Has.WritesExec)), only);
+    return Object.assign(variants(Has.WritesExec | Has.MaskResult), variants(Has.WritesExec));
   });
 }
-
-const true16 = (type: ValueType): "_t16" | undefined => (type === I16 || type === F16 ? "_t16" : undefined);
 
 function declareFloats(declare: Declare, verb: string, suffix: string, type: ValueType, first: Codes): void {
   FLOAT_CONDITIONS.forEach((condition, index) => {
@@ -61,7 +59,7 @@ function declareFloats(declare: Declare, verb: string, suffix: string, type: Val
       // GFX10 fitted the 16-bit compares into two gaps.
       if (type === F16 && index >= 8) short.gfx10 = 0xe0 + index;
       const mnemonics = condition === "TRU" ? { gfx11: `v_${name.replace("TRU", "T").toLowerCase()}` } : undefined;
-      return { sources: [type, type], has: Has.Float & ~Has.Omod, short, true16: true16(type), mnemonics };
+      return { sources: [type, type], has: Has.Float & ~Has.Omod, short, mnemonics };
     });
   });
 }
@@ -72,7 +70,7 @@ function declareIntegers(declare: Declare, suffix: string, type: ValueType, firs
       const isConstant = condition === "F" || condition === "T";
       const withdrawn = type === I16 ? { gfx10: _, gfx11: _ } : { gfx12: _ };
       const short = { ...offsetCodes(first, index), ...(isConstant && withdrawn) };
-      return { sources: [type, type], has: Has.Nothing, short, true16: true16(type) };
+      return { sources: [type, type], has: Has.Nothing, short };
     });
   });
 }
@@ -82,7 +80,6 @@ function declareClass(declare: Declare, suffix: string, type: ValueType, short: 
     sources: [type, I32],
     has: Has.Modifiers | Has.IntegerLast,
     short,
-    true16: true16(type),
   }));
 }
 

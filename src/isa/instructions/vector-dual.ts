@@ -104,11 +104,14 @@ export const vectorDual: Family = {
   formats: [Format.Vopd],
   declare(declare) {
     for (const x of COMPONENTS.filter(canBeX)) {
-      declare(`V_DUAL_${x.name}`, () => {
+      declare(`V_DUAL_${x.name}`, (only) => {
         const variants: Record<string, () => Row> = {};
-        for (const y of COMPONENTS) {
-          variants[`_X_${y.name}_gfx11`] = () => dualRow(x, y, "gfx11");
-          if (x.type !== V2F16 && y.type !== V2F16) variants[`_X_${y.name}_gfx12`] = () => dualRow(x, y, "gfx12");
+        for (const set of ["gfx11", "gfx12"] as const) {
+          if (only && `gfx${only.generation}` !== set) continue;
+          for (const y of COMPONENTS) {
+            const isWithdrawn = set === "gfx12" && (x.type === V2F16 || y.type === V2F16);
+            if (!isWithdrawn) variants[`_X_${y.name}_${set}`] = () => dualRow(x, y, set);
+          }
         }
         return variants;
       });

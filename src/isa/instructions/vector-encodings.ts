@@ -1,7 +1,14 @@
 /** The encodings of a vector operation, each with the operands that MIR gives it, from one signature. */
 import { is16Bit, is64Bit, isFloat } from "../constants.ts";
 import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../instruction-info.ts";
-import { type BySet, type Codes, INSTRUCTION_SETS, type InstructionSet, pick } from "../instruction-sets.ts";
+import {
+  type BySet,
+  type Codes,
+  deriveCodes,
+  INSTRUCTION_SETS,
+  type InstructionSet,
+  pick,
+} from "../instruction-sets.ts";
 import {
   NO_CLASS,
   type RegClass,
@@ -13,7 +20,7 @@ import {
 } from "../register-classes.ts";
 import { EXEC, M0, MODE, type Reg, VCC } from "../registers.ts";
 import type { Target } from "../target.ts";
-import { field, operand, type Row, source, type Variants } from "./family.ts";
+import { field, operand, outline, type Row, source, type Variants } from "./family.ts";
 import { isCommutative } from "./operations.ts";
 
 export enum Has {
@@ -105,8 +112,8 @@ export interface VectorRow extends Row {
   readonly encoding: Encoding;
   /** The MIR name without the encoding's suffix. */
   readonly base: string;
-  /** The operation's numbers in the long encoding if this one is short, and the other way round. */
-  readonly twin: Codes;
+  /** Whether the operation has the long encoding too if this one is short, and the other way round. */
+  readonly hasTwin: (set: InstructionSet) => boolean;
 }
 
 const SUFFIXES = ["_e32", "_e64", "_sdwa", "_dpp", "_dpp8", "_e64_dpp", "_e64_dpp8"];
@@ -279,79 +286,77 @@ const LONG_BASES: { readonly [F in Format]?: BySet<number> } = {
 
 const HAS_TRUE16: BySet<boolean> = { gfx6: false, gfx11: true };
 
-function codesOf(op: VectorOperation, isLongEncoding: boolean, isTrue16: boolean): Codes {
-  const codes: { [Set in InstructionSet]?: number | null } = {};
-  for (const set of INSTRUCTION_SETS) {
-    let code = pick(op.short ?? {}, set) ?? null;
-    if (isLongEncoding && op.isOnlyShort && pick(op.isOnlyShort, set)) code = null;
-    else if (isLongEncoding) {
-      code = code === null ? (pick(op.long ?? {}, set) ?? null) : code + (pick(LONG_BASES[op.format] ?? {}, set) ?? 0);
-    }
-    codes[set] = op.true16 && pick(HAS_TRUE16, set) !== isTrue16 ? null : code;
-  }
-  return codes;
+function codeIn(set: InstructionSet, op: VectorOperation, isLongEncoding: boolean, isTrue16: boolean): number | null {
+  if (op.true16 && pick(HAS_TRUE16, set) !== isTrue16) return null;
+  const short = (op.short && pick(op.short, set)) ?? null;
+  if (!isLongEncoding) return short;
+  if (op.isOnlyShort && pick(op.isOnlyShort, set)) return null;
+  if (short === null) return (op.long && pick(op.long, set)) ?? null;
+  return short + (pick(LONG_BASES[op.format] ?? {}, set) ?? 0);
 }
 
+const isWide = ({ result, sources }: VectorOperation): boolean =>
+  dwordsOfType(result) > 1 || sources.some((type) => dwordsOfType(type) > 1);
+
 function encodingsOf(op: VectorOperation, isTrue16: boolean): Encoding[] {
-  const isWide = [op.result, ...op.sources].some((type) => dwordsOfType(type) > 1);
-  const hasDpp = !(op.has & Has.NoDpp) && op.sources.length > 0;
-  const encodings = op.short ? [Encoding.Short, Encoding.Long] : [Encoding.Long];
-  if (
-    op.short &&
-    op.sources.length > 0 &&
-    !(op.has & Has.NoSdwa) &&
-    !isTrue16 &&
-    (!isWide || op.has & Has.WholeResult)
-  ) {
-    encodings.push(Encoding.Sdwa);
-  }
-  if (op.short && hasDpp && !(isWide && op.format === Format.Vopc)) encodings.push(Encoding.Dpp);
-  if (op.short && hasDpp && !isWide) encodings.push(Encoding.Dpp8);
-  if (hasDpp && !isWide) encodings.push(Encoding.LongDpp, Encoding.LongDpp8);
+  const { short, has, format } = op;
+  const encodings = short ? [Encoding.Short, Encoding.Long] : [Encoding.Long];
+  if (op.sources.length === 0) return encodings;
+  const isNarrow = !isWide(op);
+  if (short && !(has & Has.NoSdwa) && !isTrue16 && (isNarrow || has & Has.WholeResult)) encodings.push(Encoding.Sdwa);
+  if (has & Has.NoDpp) return encodings;
+  if (short && (isNarrow || format !== Format.Vopc)) encodings.push(Encoding.Dpp);
+  if (short && isNarrow) encodings.push(Encoding.Dpp8);
+  if (isNarrow) encodings.push(Encoding.LongDpp, Encoding.LongDpp8);
   return encodings;
 }
 
 function supports(target: Target, op: VectorOperation, encoding: Encoding): boolean {
+  if (op.needs && !op.needs(target)) return false;
   if (encoding <= Encoding.Long) return true;
   if (op.has & Has.Indexed && !target.hasDpp8) return false;
   // Accumulating instructions lost SDWA when it gained scalar sources.
   if (encoding === Encoding.Sdwa) return target.hasSdwa && !(op.has & Has.Accumulator && target.hasScalarSdwa);
   if (encoding >= Encoding.LongDpp || op.format === Format.Vopc || op.name === "PK_FMAC_F16") return target.hasLongDpp;
-  if (encoding !== Encoding.Dpp) return target.hasDpp8;
-  return [op.result, ...op.sources].some((type) => dwordsOfType(type) > 1) ? target.hasDpp64 : target.hasDpp;
+  if (encoding === Encoding.Dpp8) return target.hasDpp8;
+  return isWide(op) ? target.hasDpp64 : target.hasDpp;
+}
+
+const formatIn = (encoding: Encoding, op: VectorOperation): Format => (isLong(encoding) ? Format.Vop3 : op.format);
+
+function vectorRow(op: VectorOperation, encoding: Encoding, isTrue16: boolean, tag: string): VectorRow {
+  const { results, inputs } = new OperandList(op, encoding, isTrue16);
+  return {
+    format: formatIn(encoding, op),
+    traits: traitsOf(op, encoding),
+    results,
+    inputs,
+    ...implicitRegisters(op, encoding),
+    operation: op.operation,
+    codes: deriveCodes((set) => codeIn(set, op, isLong(encoding), isTrue16)),
+    needs: (target) => supports(target, op, encoding),
+    mnemonics: op.mnemonics,
+    aliases: op.aliases,
+    suffix: ASSEMBLY_SUFFIXES[encoding],
+    encoding,
+    base: `V_${op.name}${tag}`,
+    hasTwin: (set) => codeIn(set, op, !isLong(encoding), isTrue16) !== null,
+  };
 }
 
 export function vectorVariants(op: VectorOperation, only?: Target): Variants {
-  const variants: Record<string, () => VectorRow> = {};
+  const variants: Record<string, () => Row> = {};
   for (const isTrue16 of op.true16 ? [false, true] : [false]) {
     const tag = (isTrue16 ? op.true16 : "") + (op.tag ?? "");
-    const [shortCodes, longCodes] = [codesOf(op, false, isTrue16), codesOf(op, true, isTrue16)];
     for (const encoding of encodingsOf(op, isTrue16)) {
-      const codes = isLong(encoding) ? longCodes : shortCodes;
-      const needs = (target: Target): boolean => supports(target, op, encoding) && (op.needs?.(target) ?? true);
-      const exists = only
-        ? codes[only.instructionSet] !== null && needs(only)
-        : Object.values(codes).some((code) => code !== null);
-      if (!exists) continue;
-      variants[tag + encodingSuffix(encoding, op.format === Format.Vopc)] = () => {
-        const { results, inputs } = new OperandList(op, encoding, isTrue16);
-        return {
-          format: isLong(encoding) ? Format.Vop3 : op.format,
-          traits: traitsOf(op, encoding),
-          results,
-          inputs,
-          ...implicitRegisters(op, encoding),
-          operation: op.operation,
-          codes,
-          needs,
-          mnemonics: op.mnemonics,
-          aliases: op.aliases,
-          suffix: ASSEMBLY_SUFFIXES[encoding],
-          encoding,
-          base: `V_${op.name}${tag}`,
-          twin: isLong(encoding) ? shortCodes : longCodes,
-        };
-      };
+      const suffix = tag + encodingSuffix(encoding, op.format === Format.Vopc);
+      if (only) {
+        const code = supports(only, op, encoding) ? codeIn(only.instructionSet, op, isLong(encoding), isTrue16) : null;
+        if (code !== null)
+          variants[suffix] = () => outline(formatIn(encoding, op), code, op, ASSEMBLY_SUFFIXES[encoding]);
+      } else if (INSTRUCTION_SETS.some((set) => codeIn(set, op, isLong(encoding), isTrue16) !== null)) {
+        variants[suffix] = () => vectorRow(op, encoding, isTrue16, tag);
+      }
     }
   }
   return variants;

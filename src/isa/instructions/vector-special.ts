@@ -15,7 +15,17 @@ const agpr = (role: Role): OperandInfo => operand(role, vectorClass(1, false, Fi
 const scalar = (role: Role, immediates: Immediates): OperandInfo => source(role, scalarClass(1), I32, immediates);
 
 function row(format: Format, codes: Codes, results: OperandInfo[], inputs: OperandInfo[], more?: Partial<Row>): Row {
-  return { format, codes, results, inputs, implicitUses: [EXEC], ...more, traits: Trait.Valu | (more?.traits ?? 0) };
+  const suffix = format <= Vop2 ? "_e32" : "_e64";
+  return {
+    format,
+    codes,
+    results,
+    inputs,
+    suffix,
+    implicitUses: [EXEC],
+    ...more,
+    traits: Trait.Valu | (more?.traits ?? 0),
+  };
 }
 
 type One = (name: string, suffix: string, make: () => Row) => void;

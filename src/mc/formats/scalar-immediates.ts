@@ -57,7 +57,8 @@ function notated(make: (target: Target) => Notation, plain: PieceMaker): PieceMa
 function startsCall(reader: OperandReader): boolean {
   const { cursor } = reader;
   const start = cursor.start();
-  const isCall = cursor.word() !== "" && cursor.eat(Char.OpenParen);
+  cursor.skipWord();
+  const isCall = cursor.position > start && cursor.eat(Char.OpenParen);
   cursor.position = start;
   return isCall;
 }
@@ -73,11 +74,11 @@ function readCalls(
   let value = initial;
   do {
     const start = cursor.start();
-    const word = cursor.word();
-    const field = fields.find(({ name }) => word === name || word === `${name}_sat`);
+    const exact = fields.find(({ name }) => cursor.eatWord(name));
+    const field = exact ?? fields.find(({ name }) => cursor.eatWord(`${name}_sat`));
     if (!field) reader.reject(`expected one of ${fields.map(({ name }) => name).join(", ")}`, start);
     if (!field || !reader.expect(Char.OpenParen)) return -1;
-    if (!readValue(field, word === field.name ? field.max : Infinity) || !reader.expect(Char.CloseParen)) return -1;
+    if (!readValue(field, exact ? field.max : Infinity) || !reader.expect(Char.CloseParen)) return -1;
     value = field.set(value, reader.result);
   } while (cursor.eat(Char.Ampersand) || cursor.eat(Char.Comma) || cursor.eat(Char.Bar) || !cursor.atEndOfStatement());
   return value;

@@ -1,6 +1,5 @@
 /** VOP1, VOP2, VOPC and VOP3, with the SDWA and DPP words that may follow them. */
 import { Format, Role, SourceModifier, Trait, ValueType } from "../../isa/instruction-info.ts";
-import { pick } from "../../isa/instruction-sets.ts";
 import type { VectorRow } from "../../isa/instructions/vector-encodings.ts";
 import { SdwaSelect, SdwaUnused } from "../../isa/packed-fields.ts";
 import { Unit, VCC } from "../../isa/registers.ts";
@@ -154,8 +153,8 @@ function describeShort(form: Form): void {
 /** The suffix is printed where it tells two encodings apart, except that compares go without some. */
 function chooseMnemonic(form: Form): void {
   const { info, target } = form;
-  const { twin = {} } = info.row as Partial<VectorRow>;
-  let hasSuffix = typeof pick(twin, target.instructionSet) === "number" && info.operands.length > 0;
+  const { hasTwin } = info.row as Partial<VectorRow>;
+  let hasSuffix = hasTwin?.(target.instructionSet) && info.operands.length > 0;
   if (info.stem === "V_PK_FMAC_F16") hasSuffix = target.hasAgprs;
   if (info.traits & Trait.Dpp) hasSuffix = info.format !== Format.Vopc;
   if (info.traits & Trait.Sdwa) hasSuffix = info.format !== Format.Vopc || target.hasScalarSdwa;
