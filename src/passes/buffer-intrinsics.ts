@@ -56,9 +56,6 @@ export function bufferIntrinsic(name: string): BufferIntrinsic | undefined {
   return known.get(name);
 }
 
-export const isBufferOpcode = (opcode: Opcode): boolean =>
-  opcode >= Op.G_AMDGPU_BUFFER_LOAD && opcode <= Op.G_AMDGPU_BUFFER_ATOMIC_FMAX;
-
 export const isScalarBufferOpcode = (opcode: Opcode): boolean =>
   opcode >= Op.G_AMDGPU_S_BUFFER_LOAD && opcode <= Op.G_AMDGPU_S_BUFFER_LOAD_SSHORT;
 
@@ -73,5 +70,8 @@ export enum BufferOperand {
 }
 
 /** The index of a generic buffer instruction's descriptor. */
-export const descriptorOperand = (fn: MachineFunction, inst: Inst): number =>
-  fn.opcode(inst) === Op.G_AMDGPU_BUFFER_ATOMIC_CMPSWAP ? 3 : fn.opcode(inst) >= Op.G_AMDGPU_BUFFER_ATOMIC_SWAP ? 2 : 1;
+export function descriptorOperand(fn: MachineFunction, inst: Inst): number {
+  const opcode = fn.opcode(inst);
+  if (opcode < Op.G_AMDGPU_BUFFER_ATOMIC_SWAP) return Math.max(1, fn.defCount(inst));
+  return opcode === Op.G_AMDGPU_BUFFER_ATOMIC_CMPSWAP ? 3 : 2;
+}

@@ -1,4 +1,5 @@
 /** The bits of a memory instruction's cache-policy operand, as MIR and the intrinsics number them. */
+import type { Target } from "../target.ts";
 
 /** Up to GFX11. */
 export enum CachePolicy {
@@ -46,3 +47,12 @@ export enum Scope {
   System = 24,
   Mask = System,
 }
+
+/** The bits of an intrinsic's policy argument that the processor's instructions have. */
+export function instructionPolicy(policy: number, { generation, hasUnifiedRegisterFile }: Target): number {
+  if (generation >= 12) return policy & (TemporalHint.Mask | Scope.Mask);
+  return policy & (CachePolicy.Glc | CachePolicy.Slc | CachePolicy.Dlc | (hasUnifiedRegisterFile ? CachePolicy.Scc : 0));
+}
+
+export const isSwizzled = (policy: number, { generation }: Target): boolean =>
+  (policy & (generation >= 12 ? TemporalHint.Swizzled : CachePolicy.Swizzled)) !== 0;

@@ -267,3 +267,9 @@ export function imageOpcode(
 export function rayParts(operation: ImageOperation, isA16: boolean): number[] {
   return [operation.name.startsWith("BVH64") ? 2 : 1, 1, 3, ...(isA16 ? [3] : [3, 3])];
 }
+
+export function rayOpcode(is64Bit: boolean, isA16: boolean, isSeparate: boolean, target: Target): Opcode {
+  const operation = imageOperations().get(`BVH${is64Bit ? "64" : ""}_INTERSECT_RAY`) as ImageOperation;
+  const suffix = encodingSuffix(operation, imageEncoding(target), isSeparate);
+  return opcode(`IMAGE_${operation.name}${isA16 ? "_a16" : ""}${suffix}`);
+}

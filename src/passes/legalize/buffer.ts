@@ -13,6 +13,7 @@ import {
   isVector,
   laneCount,
   NO_TYPE,
+  s8,
   s16,
   s32,
   scalar,
@@ -49,6 +50,7 @@ function splitOffset(b: Rewriter, offset: Reg, further: number): [Reg, number] {
   const folded = addend < 0 ? 0 : addend & b.fn.target.maxBufferOffset;
   const rest = addend - folded;
   if (base === NO_REG) return [b.constant(s32, rest), folded];
+  if (rest === constant && rest !== 0) return [offset, folded];
   return [rest === 0 ? base : b.withConstant(Op.G_ADD, base, rest), folded];
 }
 
@@ -139,11 +141,27 @@ export function storeBytes(b: Rewriter, value: Reg, address: BufferAddress, acce
   }
 }
 
+/** A byte or a short, loaded with the extension that its only user wants. `build` gets the opcode's name. */
+export function extendingLoad(b: Rewriter, inst: Inst, stem: string, build: (name: string) => Reg): Reg {
+  const { fn } = b;
+  const result = fn.reg(inst, 0);
+  const user = fn.hasOneUse(result) ? fn.user(fn.firstUse(result)) : inst;
+  const extension = fn.opcode(user);
+  const word = build(`${stem}_${extension === Op.G_SEXT ? "S" : "U"}${fn.type(result) === s8 ? "BYTE" : "SHORT"}`);
+  if (extension === Op.G_SEXT || extension === Op.G_ZEXT) {
+    fn.replaceUses(fn.reg(user, 0), b.resize(word, b.typeAt(user, 0), extension));
+  }
+  return b.resize(word, fn.type(result));
+}
+
 function legalizeLoad(b: Rewriter, inst: Inst, { stem, converts }: BufferIntrinsic, address: BufferAddress): Reg {
   const { fn } = b;
   const type = b.typeAt(inst, 0);
   const access = fn.memory(inst) as MemoryAccess;
   const hasStatus = fn.defCount(inst) === 2;
+  if (!converts && !hasStatus && (type === s8 || type === s16)) {
+    return extendingLoad(b, inst, "G_AMDGPU_BUFFER_LOAD", (name) => buildBufferAccess(b, name, s32, [], address, access));
+  }
   if (!converts && !hasStatus) return loadBytes(b, type, address, access);
   if (converts) checkComponents(b, type);
   else if (!PIECE_SIZES.includes(access.bytes)) b.fail("a buffer load with a status must be a single access");

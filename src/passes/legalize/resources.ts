@@ -12,7 +12,10 @@ import {
   elementOf,
   isScalar,
   isVector,
+  s8,
+  s16,
   s32,
+  type Type,
   s64,
   scalar,
   v2s16,
@@ -21,7 +24,7 @@ import {
 import { bufferIntrinsic } from "../buffer-intrinsics.ts";
 import { imageIntrinsic, RAY_INTRINSIC } from "../image-intrinsics.ts";
 import { forOpcodes, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
-import { legalizeBuffer, loadBytes, makeDescriptor } from "./buffer.ts";
+import { extendingLoad, legalizeBuffer, loadBytes, makeDescriptor } from "./buffer.ts";
 import { legalizeImage, legalizeRayTest } from "./image.ts";
 
 /**
@@ -34,7 +37,7 @@ function legalizeScalarBufferLoad(b: Rewriter, inst: Inst): Reg {
   const type = b.typeAt(inst, 0);
   const bits = bitsOf(type);
   const [descriptor, offset, policy] = [fn.reg(inst, 2), fn.reg(inst, 3), immediateOperand(fn, inst, 4)];
-  if (bits > 512 || (bits < 32 && bits !== 8 && bits !== 16)) b.fail(`a scalar buffer load cannot read ${bits} bits`);
+  if (bits > 512 || (bits < 32 && type !== s8 && type !== s16)) b.fail(`a scalar buffer load cannot read ${bits} bits`);
   const flags = Access.Load | Access.Dereferenceable | Access.Invariant;
   const access = new MemoryAccess(flags, scalar((bits + 7) & ~7), AddressSpace.Flat, naturalAlign(type));
   if (bits < 32 && !fn.target.hasScalarSubwordLoads) {
@@ -42,14 +45,17 @@ function legalizeScalarBufferLoad(b: Rewriter, inst: Inst): Reg {
     const address = { descriptor, index: NO_REG, vectorOffset: offset, scalarOffset, format: undefined, policy };
     return loadBytes(b, type, address, access);
   }
-  const dwords = dwordCount(type) === 3 && fn.target.hasScalarDwordx3 ? 3 : Math.max(1, naturalAlign(type) / 4);
+  const build = (opcode: Op, loaded: Type): Reg =>
+    b.define(opcode, loaded).use(descriptor).use(offset).imm(policy).memory(access).value();
+  if (type === s8 || type === s16) {
+    return extendingLoad(b, inst, "G_AMDGPU_S_BUFFER_LOAD", (name) => build(Op[name as keyof typeof Op], s32));
+  }
+  const dwords = dwordCount(type) === 3 && fn.target.hasScalarDwordx3 ? 3 : naturalAlign(type) / 4;
   const isPlain = !isVector(type) || (isScalar(elementOf(type)) && (elementBits(type) >= 32 || type === v2s16));
   const isExact = bits === 32 * dwords && isPlain;
   const lane = isVector(type) && elementOf(type) === s64 ? s64 : s32;
   const loaded = isExact ? type : vector((32 * dwords) / bitsOf(lane), lane);
-  const narrow = bits === 8 ? Op.G_AMDGPU_S_BUFFER_LOAD_UBYTE : Op.G_AMDGPU_S_BUFFER_LOAD_USHORT;
-  b.define(bits < 32 ? narrow : Op.G_AMDGPU_S_BUFFER_LOAD, loaded);
-  const data = b.use(descriptor).use(offset).imm(policy).memory(access).value();
+  const data = build(Op.G_AMDGPU_S_BUFFER_LOAD, loaded);
   if (bits === 32 * dwords) return b.cast(data, type);
   return b.fromWords(type, b.lanes(data).slice(0, Math.ceil(bits / bitsOf(lane))));
 }
