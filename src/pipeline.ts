@@ -18,6 +18,7 @@ import { foldOperands } from "./passes/optimize/fold-operands.ts";
 import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
 import { selectInstructions } from "./passes/select/select.ts";
+import { zeroBufferStatuses } from "./passes/select/status.ts";
 import { structurize } from "./passes/structurize/structurize.ts";
 
 export interface Pass {
@@ -42,6 +43,7 @@ export const pipeline: readonly Pass[] = [
   { name: "regbankselect", run: assignBanks },
   // select
   { name: "instruction-select", run: selectInstructions },
+  { name: "zero-statuses", run: zeroBufferStatuses, when: (options) => options.globalIsel },
   // optimize
   { name: "frame-indices", run: resolveFrameIndices },
   { name: "fold-operands", run: foldOperands },

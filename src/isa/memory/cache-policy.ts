@@ -48,10 +48,10 @@ export enum Scope {
   Mask = System,
 }
 
-/** The bits of an intrinsic's policy argument that the processor's instructions have. */
-export function instructionPolicy(policy: number, { generation, hasUnifiedRegisterFile }: Target): number {
+/** The bits of an intrinsic's policy argument that go into an instruction's policy operand. */
+export function instructionPolicy(policy: number, { generation }: Target): number {
   if (generation >= 12) return policy & (TemporalHint.Mask | Scope.Mask);
-  return policy & (CachePolicy.Glc | CachePolicy.Slc | CachePolicy.Dlc | (hasUnifiedRegisterFile ? CachePolicy.Scc : 0));
+  return policy & (CachePolicy.Glc | CachePolicy.Slc | CachePolicy.Dlc | CachePolicy.Scc);
 }
 
 export const isSwizzled = (policy: number, { generation }: Target): boolean =>

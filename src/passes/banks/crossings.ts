@@ -9,7 +9,9 @@ import { Bank, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { isConstantOpcode } from "../../mir/queries.ts";
 import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
+import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
 import { selectorOf } from "../select/selectors.ts";
+import { loadByLanes } from "./scalar-buffer-loads.ts";
 
 const NONE: readonly number[] = [];
 const MAX_VECTOR_LOAD_BYTES = 16;
@@ -31,6 +33,7 @@ export class Crossings {
         const opcode = fn.opcode(inst);
         if (opcode === Op.G_PHI) this.feedPhi(inst);
         else if (opcode === Op.G_LOAD && this.isTooWide(inst)) this.splitLoad(inst);
+        else if (isScalarBufferOpcode(opcode) && this.runsOnVectorUnit(inst)) this.feed(loadByLanes(this.b, inst));
         else if (fn.traits(inst) & Trait.Generic) this.feed(inst);
       }
     }

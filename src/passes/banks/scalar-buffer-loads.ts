@@ -40,7 +40,8 @@ function splitOffset({ fn }: GenericBuilder, offset: Reg, span: number): Offsets
   const parts = base === offset ? undefined : splitConstant(addend, span, fn.target);
   if (parts) {
     const [scalarConstant, constant] = parts;
-    if (base === NO_REG || fn.bank(base) === Bank.Vgpr) return { vector: base, scalar: NO_REG, scalarConstant, constant };
+    if (base === NO_REG || fn.bank(base) === Bank.Vgpr)
+      return { vector: base, scalar: NO_REG, scalarConstant, constant };
     if (scalarConstant === 0) return { vector: NO_REG, scalar: base, scalarConstant, constant };
   }
   const sum = definedBy(fn, offset, Op.G_ADD);

@@ -160,7 +160,9 @@ function legalizeLoad(b: Rewriter, inst: Inst, { stem, converts }: BufferIntrins
   const access = fn.memory(inst) as MemoryAccess;
   const hasStatus = fn.defCount(inst) === 2;
   if (!converts && !hasStatus && (type === s8 || type === s16)) {
-    return extendingLoad(b, inst, "G_AMDGPU_BUFFER_LOAD", (name) => buildBufferAccess(b, name, s32, [], address, access));
+    return extendingLoad(b, inst, "G_AMDGPU_BUFFER_LOAD", (name) =>
+      buildBufferAccess(b, name, s32, [], address, access),
+    );
   }
   if (!converts && !hasStatus) return loadBytes(b, type, address, access);
   if (converts) checkComponents(b, type);

@@ -15,9 +15,9 @@ import {
   s8,
   s16,
   s32,
-  type Type,
   s64,
   scalar,
+  type Type,
   v2s16,
   vector,
 } from "../../mir/types.ts";

@@ -33,7 +33,9 @@ function stemOf(fn: MachineFunction, inst: Inst): string | undefined {
   if (generic.startsWith("BUFFER_ATOMIC_")) {
     const isPair = isVector(type) && elementBits(type) === 16 && laneCount(type) === 2;
     const fits = generic.endsWith("SWAP") ? dwordCount(type) <= 2 : isPair || !isVector(type);
-    return fits && elementBits(type) * laneCount(type) % 32 === 0 ? `BUFFER_ATOMIC_${atomicName(generic.slice("BUFFER_ATOMIC_".length), type)}` : undefined;
+    return fits && (elementBits(type) * laneCount(type)) % 32 === 0
+      ? `BUFFER_ATOMIC_${atomicName(generic.slice("BUFFER_ATOMIC_".length), type)}`
+      : undefined;
   }
   const base = generic.replace("_TFE", "");
   const status = base === generic ? "" : "_TFE";
@@ -65,10 +67,18 @@ function addressOf(s: Selection, index: Reg, vectorOffset: Reg, scalarOffset: Re
   };
 }
 
-function withAddress(s: Selection, descriptor: Reg, { vaddr, soffset }: Address, offset: number, policy: number): Selection {
+function withAddress(
+  s: Selection,
+  descriptor: Reg,
+  { vaddr, soffset }: Address,
+  offset: number,
+  policy: number,
+): Selection {
   const { target } = s.fn;
   s.with(Role.Srsrc, descriptor).with(Role.Vaddr, vaddr).with(Role.Soffset, soffset).with(Role.Offset, offset);
-  return s.with(Role.CachePolicy, instructionPolicy(policy, target)).with(Role.Swizzled, Number(isSwizzled(policy, target)));
+  return s
+    .with(Role.CachePolicy, instructionPolicy(policy, target))
+    .with(Role.Swizzled, Number(isSwizzled(policy, target)));
 }
 
 /** The opcode, if the processor has it. */
@@ -91,9 +101,16 @@ function selectBuffer(s: Selection, inst: Inst): boolean {
   const returns = isAtomic && !fn.isUnused(result);
   const dwords = dwordCount(fn.type(result));
   const hasComparand = fn.opcode(inst) === Op.G_AMDGPU_BUFFER_ATOMIC_CMPSWAP;
-  const data = hasComparand ? s.tuple(s.temporary(Bank.Vgpr, 2 * dwords), [fn.reg(inst, 1), fn.reg(inst, 2)]) : fn.reg(inst, at - 1);
+  const data = hasComparand
+    ? s.tuple(s.temporary(Bank.Vgpr, 2 * dwords), [fn.reg(inst, 1), fn.reg(inst, 2)])
+    : fn.reg(inst, at - 1);
   const index = fn.imm(inst, last) ? fn.reg(inst, at + BufferOperand.Index) : NO_REG;
-  const address = addressOf(s, index, fn.reg(inst, at + BufferOperand.VectorOffset), fn.reg(inst, at + BufferOperand.ScalarOffset));
+  const address = addressOf(
+    s,
+    index,
+    fn.reg(inst, at + BufferOperand.VectorOffset),
+    fn.reg(inst, at + BufferOperand.ScalarOffset),
+  );
   // Helper lanes must not store.
   const op = available(s, `${stem}${address.mode}${returns ? "_RTN" : results === 0 ? "_exact" : ""}`);
   const policy = isAtomic ? (fn.imm(inst, last - 1) & ~CachePolicy.Glc) | Number(returns) : fn.imm(inst, last - 1);
@@ -127,7 +144,8 @@ const loadIntoLds: Selector = {
     const last = fn.operandCount(inst) - 1;
     const size = LDS_LOADS[fn.imm(inst, 3)] ?? s.fail("a load into LDS moves 1, 2 or 4 bytes");
     const offset = fn.imm(inst, last - 1);
-    if (offset < 0 || offset > fn.target.maxBufferOffset) s.fail(`the offset must be from 0 to ${fn.target.maxBufferOffset}`);
+    if (offset < 0 || offset > fn.target.maxBufferOffset)
+      s.fail(`the offset must be from 0 to ${fn.target.maxBufferOffset}`);
     s.copy(M0, fn.reg(inst, 2));
     const index = bufferIntrinsic(intrinsicName(fn, inst))?.hasIndex ? fn.reg(inst, 4) : NO_REG;
     const address = addressOf(s, index, fn.reg(inst, last - 3), fn.reg(inst, last - 2));
@@ -161,13 +179,19 @@ function selectScalarLoad(s: Selection, inst: Inst): boolean {
   };
   const emit = (mode: string, register: Reg, value: number): boolean => {
     s.with(Role.Sdst, result).with(Role.Srsrc, fn.reg(inst, 1)).with(Role.Soffset, register).with(Role.Offset, value);
-    s.with(Role.CachePolicy, instructionPolicy(fn.imm(inst, 3), target)).emit(opcode(`${stem}_${mode}`), fn.memory(inst));
+    s.with(Role.CachePolicy, instructionPolicy(fn.imm(inst, 3), target)).emit(
+      opcode(`${stem}_${mode}`),
+      fn.memory(inst),
+    );
     return true;
   };
   const constantMode = base === NO_REG && ["IMM", "IMM_ci"].find((mode) => takes(mode, units));
   if (constantMode) return emit(constantMode, NO_REG, units);
   // The hardware adds the two parts without wrapping.
-  const cannotWrap = base !== NO_REG && base !== offset && (fn.hasFlag(fn.definition(offset), InstFlag.NoUnsignedWrap | InstFlag.Disjoint) || s.known.isNonNegative(base));
+  const cannotWrap =
+    base !== NO_REG &&
+    base !== offset &&
+    (fn.hasFlag(fn.definition(offset), InstFlag.NoUnsignedWrap | InstFlag.Disjoint) || s.known.isNonNegative(base));
   if (cannotWrap && takes("SGPR_IMM", units)) return emit("SGPR_IMM", base, units);
   return emit(takes("SGPR_IMM", 0) ? "SGPR_IMM" : "SGPR", offset, 0);
 }

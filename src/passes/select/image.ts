@@ -28,7 +28,13 @@ const imageOf = (fn: MachineFunction, inst: Inst): ImageIntrinsic =>
   imageIntrinsic(intrinsicName(fn, inst)) as ImageIntrinsic;
 
 /** What the modifier operands say, by role. MIR spells most flags as -1. */
-function modifiersOf(s: Selection, inst: Inst, image: ImageIntrinsic, dmask: number, isD16: boolean): Partial<Record<Role, number>> {
+function modifiersOf(
+  s: Selection,
+  inst: Inst,
+  image: ImageIntrinsic,
+  dmask: number,
+  isD16: boolean,
+): Partial<Record<Role, number>> {
   const { fn } = s;
   const { kind, hasSampler } = image.operation;
   const status = fn.defCount(inst) + 1 + image.status;
@@ -47,7 +53,7 @@ function modifiersOf(s: Selection, inst: Inst, image: ImageIntrinsic, dmask: num
   };
 }
 
-function require(s: Selection, op: Opcode, what: string): void {
+function requireAvailable(s: Selection, op: Opcode, what: string): void {
   if (!isAvailable(op, s.fn.target)) s.fail(`${what} is not supported on ${s.fn.target.name}`);
 }
 
@@ -79,17 +85,20 @@ function selectImage(s: Selection, inst: Inst): boolean {
   if (isD16 && kind === ImageKind.Gather && target.hasImageGatherD16Bug) {
     dwords = dataDwords(componentCount(image.operation, dmask), false, hasStatus, target);
   }
-  const address = operandRegs(fn, inst, first + image.address, first + image.descriptor).filter((reg) => reg !== NO_REG);
+  const address = operandRegs(fn, inst, first + image.address, first + image.descriptor).filter(
+    (reg) => reg !== NO_REG,
+  );
   const addressDwords = address.reduce((sum, reg) => sum + dwordCount(fn.type(reg)), 0);
   const isG16 = target.hasG16 && (fn.imm(inst, first + image.status + 2) & ImageSizes.G16) !== 0;
   const operation = isG16 ? (imageOperations().get(`${name}_G16`) as ImageOperation) : image.operation;
   const op = imageOpcode(operation, dwords, addressDwords, address.length > 1, target);
-  require(s, op, intrinsicName(fn, inst));
+  requireAvailable(s, op, intrinsicName(fn, inst));
 
   const { operands, slot } = describe(op);
   const modifiers = modifiersOf(s, inst, image, dmask, isD16);
   for (const role of [Role.Tfe, Role.Lwe]) {
-    if (modifiers[role] && slot[role] < 0) s.fail(`${target.name} has no ${Role[role].toUpperCase()} for this operation`);
+    if (modifiers[role] && slot[role] < 0)
+      s.fail(`${target.name} has no ${Role[role].toUpperCase()} for this operation`);
   }
   const isWider = result !== NO_REG && dwords > dwordCount(fn.type(result));
   const written = isWider ? s.temporary(Bank.Vgpr, dwords) : result;
@@ -103,7 +112,10 @@ function selectImage(s: Selection, inst: Inst): boolean {
   const selected = s.end();
   if (isWider && !fn.isUnused(result)) {
     const part = subReg(0, dwordCount(fn.type(result)));
-    s.begin(Op.COPY).def(result).use(written, part, takesComparand(atomic) ? RegFlag.Kill : RegFlag.None).end();
+    s.begin(Op.COPY)
+      .def(result)
+      .use(written, part, takesComparand(atomic) ? RegFlag.Kill : RegFlag.None)
+      .end();
   }
   alignAddress(s, selected);
   if (hasStatus) startFromZeros(s, selected);

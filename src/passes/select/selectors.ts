@@ -3,12 +3,20 @@ import { Op } from "../../isa/opcodes.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { Inst } from "../../mir/operands.ts";
 import { intrinsicName, isIntrinsicOpcode } from "../../mir/queries.ts";
+import { bufferSelectors } from "./buffer.ts";
 import { conditionSelectors } from "./conditions.ts";
+import { imageSelectors } from "./image.ts";
 import { memorySelectors } from "./memory.ts";
 import type { Selector, Selectors } from "./selection.ts";
 import { shapeSelectors } from "./shapes.ts";
 
-const all: Selectors = { ...shapeSelectors, ...conditionSelectors, ...memorySelectors };
+const all: Selectors = {
+  ...shapeSelectors,
+  ...conditionSelectors,
+  ...memorySelectors,
+  ...imageSelectors,
+  ...bufferSelectors,
+};
 
 const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => all[opcode]);
 const byName = new Map(Object.entries(all));

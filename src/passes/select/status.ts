@@ -3,7 +3,7 @@
  * So its result must start out as zeros.
  */
 import { classDwords } from "../../isa/register-classes.ts";
-import { type Reg } from "../../isa/registers.ts";
+import type { Reg } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Bank, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
