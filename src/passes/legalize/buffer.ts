@@ -188,8 +188,8 @@ function legalizeStore(b: Rewriter, inst: Inst, { stem, converts }: BufferIntrin
   const type = b.fn.type(value);
   const access = b.fn.memory(inst) as MemoryAccess;
   if (converts) {
-    checkComponents(b, type);
-    const data = type === s16 ? b.resize(value, s32) : toComponents(b, value);
+    if (type !== s8) checkComponents(b, type);
+    const data = bitsOf(type) < 32 ? b.resize(value, s32) : toComponents(b, value);
     buildBufferAccess(b, elementBits(type) === 16 ? `${stem}_D16` : stem, NO_TYPE, [data], address, access);
   } else storeBytes(b, value, address, access);
   return erase(b.fn, inst);

@@ -14,7 +14,7 @@ import {
 } from "../../isa/memory/images.ts";
 import { Op, type Opcode } from "../../isa/opcodes.ts";
 import { classDwords } from "../../isa/register-classes.ts";
-import { NO_REG, type Reg, subReg, WHOLE } from "../../isa/registers.ts";
+import { NO_REG, subReg, WHOLE } from "../../isa/registers.ts";
 import { describe, isAvailable } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Bank, type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
@@ -96,10 +96,8 @@ function selectImage(s: Selection, inst: Inst): boolean {
 
   const { operands, slot } = describe(op);
   const modifiers = modifiersOf(s, inst, image, dmask, isD16);
-  for (const role of [Role.Tfe, Role.Lwe]) {
-    if (modifiers[role] && slot[role] < 0)
-      s.fail(`${target.name} has no ${Role[role].toUpperCase()} for this operation`);
-  }
+  // GFX12 has LWE only with a sampler. Without one there is no level to warn of, and the status stays zero.
+  if (modifiers[Role.Tfe] && slot[Role.Tfe] < 0) s.fail(`${target.name} has no TFE`);
   const isWider = result !== NO_REG && dwords > dwordCount(fn.type(result));
   const written = isWider ? s.temporary(Bank.Vgpr, dwords) : result;
   s.begin(op).memory(fn.memory(inst));
