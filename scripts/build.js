@@ -1,13 +1,17 @@
-/** Bundles the library and the command into `dist/`. `--types` adds the type declarations, which take longer. */
+/** Bundles the library and the command into `dist/`, or a given folder. `--types` adds the type declarations. */
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
+import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import yaml from "yaml";
 
 const shared = { bundle: true, platform: "node", target: "node20", minifySyntax: true, logLevel: "warning" };
 
-rmSync("dist", { recursive: true, force: true });
-await build({ ...shared, entryPoints: ["src/index.ts"], outdir: "dist", format: "esm", packages: "external" });
+const { values, positionals } = parseArgs({ options: { types: { type: "boolean" } }, allowPositionals: true });
+const [dist = "dist"] = positionals;
+
+if (dist === "dist") rmSync(dist, { recursive: true, force: true });
+await build({ ...shared, entryPoints: ["src/index.ts"], outdir: dist, format: "esm", packages: "external" });
 
 /** Stands in for `yaml`, and loads its bundle at first use: most commands never need it. */
 const lazyYaml = {
@@ -21,16 +25,16 @@ const lazyYaml = {
 
 // Node starts CommonJS sooner than a module, and one file sooner than many.
 const forCommand = { ...shared, outExtension: { ".js": ".cjs" }, format: "cjs", mainFields: ["module", "main"] };
-await build({ ...forCommand, entryPoints: { cli: "src/cli/main.ts", yaml: "yaml" }, outdir: "dist" });
+await build({ ...forCommand, entryPoints: { cli: "src/cli/main.ts", yaml: "yaml" }, outdir: dist });
 await build({
   ...forCommand,
   entryPoints: ["src/cli/commands/*.ts"],
-  outdir: "dist/commands",
+  outdir: `${dist}/commands`,
   external: ["../yaml.cjs"],
   plugins: [lazyYaml],
 });
 
-if (process.argv.includes("--types")) {
-  const compiler = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json"];
+if (values.types) {
+  const compiler = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json", "--outDir", `${dist}/types`];
   execFileSync(process.execPath, compiler, { stdio: "inherit" });
 }

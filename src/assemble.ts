@@ -4,13 +4,22 @@ import { amdgpuDirectives } from "./object/assembler/amdgpu-directives.ts";
 import { Assembler } from "./object/assembler/assembler.ts";
 import { directiveTable, generalDirectives } from "./object/assembler/directives.ts";
 import { decodeByteText } from "./object/byte-text.ts";
+import type { ElfFile } from "./object/elf.ts";
 import { writeElf } from "./object/elf-writer.ts";
 import { link } from "./object/link.ts";
 import { ObjectStreamer } from "./object/object-streamer.ts";
 import { TEXT } from "./object/streamer.ts";
 import { parseTargetId } from "./object/target-id.ts";
 import { TextStreamer } from "./object/text-streamer.ts";
-import { type Diagnostic, fail, NO_POSITION, Source, WavesmithError, withSource } from "./support/diagnostics.ts";
+import {
+  type Diagnostic,
+  fail,
+  NO_POSITION,
+  type Position,
+  Source,
+  WavesmithError,
+  withSource,
+} from "./support/diagnostics.ts";
 
 export interface AssembleOptions extends TargetOptions {
   /** What diagnostics call the input. */
@@ -29,15 +38,26 @@ export function assemble(input: string | Uint8Array, options: AssembleOptions = 
   return withSource(source, () => {
     const { output = "obj" } = options;
     if (!["obj", "hsaco", "raw"].includes(output)) fail(NO_POSITION, `unsupported output '${output}'`);
-    const out = new ObjectStreamer(chooseTarget(source, options));
-    const errors = runAssembler(source, out);
-    if (errors.length > 0) throw new WavesmithError(errors);
-    const file = out.finish();
+    const file = assembleObject(source, chooseTarget(source, options));
     if (output !== "raw") return { code: writeElf(output === "hsaco" ? link(file) : file) };
     const [{ bytes, relocations }] = file.sections;
     if (relocations.length > 0) fail(NO_POSITION, "raw output cannot refer to addresses that only a linker knows");
     return { code: bytes.slice() };
   });
+}
+
+/** Padding a branch moves others, so the text is read again until none needs it. */
+function assembleObject(source: Source, target: Target): ElfFile {
+  const padded = new Set<Position>();
+  for (;;) {
+    const out = new ObjectStreamer(target, padded);
+    const errors = runAssembler(source, out);
+    if (errors.length > 0) throw new WavesmithError(errors);
+    const file = out.finish();
+    const unpadded = out.unreliableBranches().filter((branch) => !padded.has(branch));
+    if (unpadded.length === 0) return file;
+    for (const branch of unpadded) padded.add(branch);
+  }
 }
 
 export interface ReprintOptions extends TargetOptions {

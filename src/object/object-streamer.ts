@@ -25,7 +25,7 @@ import { SectionBuilder } from "./section-builder.ts";
 import { type IntegerSize, type SectionSpec, Streamer, sectionNamed, TEXT } from "./streamer.ts";
 import { DEFAULT_CODE_OBJECT_VERSION, identityOf, targetId } from "./target-id.ts";
 
-const S_NOP = 0xbf800000;
+export const S_NOP = 0xbf800000;
 const textEncoder = new TextEncoder();
 
 export class ObjectStreamer extends Streamer {
@@ -40,7 +40,11 @@ export class ObjectStreamer extends Streamer {
   private codeTarget: Target = this.target;
   private version = DEFAULT_CODE_OBJECT_VERSION;
 
-  constructor(target: Target) {
+  /** `paddedBranches` are the places of those that need an `s_nop` after them. */
+  constructor(
+    target: Target,
+    private readonly paddedBranches?: ReadonlySet<Position>,
+  ) {
     super(target);
     this.current = this.builder(TEXT);
     this.current.section.alignment = 4;
@@ -59,6 +63,7 @@ export class ObjectStreamer extends Streamer {
     if (encoder.fixup !== Fixup.None) {
       const kind = encoder.fixup === Fixup.Branch ? "branch" : "literal";
       current.defer(at + 4 * encoder.fixupWord, kind, this.expressions[encoder.fixupExpression], this.position);
+      if (this.paddedBranches?.has(this.position)) this.integer(4, S_NOP);
     }
     return 4 * count;
   }
@@ -190,6 +195,13 @@ export class ObjectStreamer extends Streamer {
     const { osAbi, abiVersion, flags } = identityOf(this.target, this.version);
     const type = FileType.Relocatable;
     return { type, osAbi, abiVersion, flags, sections, symbols: [...symbols], segments: [], dynamicRelocations: [] };
+  }
+
+  /** After `finish`: the places of the branches that should have been padded. */
+  unreliableBranches(): Position[] {
+    return this.target.hasBranchOffset3fBug
+      ? [...this.builders.values()].flatMap((builder) => builder.unreliableBranches)
+      : [];
   }
 
   private builder(spec: SectionSpec): SectionBuilder {

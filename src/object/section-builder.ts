@@ -18,6 +18,7 @@ import { AsmSymbol, type Expression, evaluate, Operation, Reference } from "./ex
 import { branchOffset, ruleOf } from "./relocation.ts";
 import type { IntegerSize, SectionSpec } from "./streamer.ts";
 
+const UNRELIABLE_BRANCH_OFFSET = 0x3f;
 const MAX_SECTION_SIZE = 256 * 2 ** 20;
 /** Zeroed sections take no room in the file. */
 const MAX_ZEROED_SIZE = 2 ** 48;
@@ -36,6 +37,8 @@ interface Field {
 
 export class SectionBuilder {
   readonly section: Section;
+  /** After `finish`: where the input has a branch that `hasBranchOffset3fBug` makes unreliable. */
+  readonly unreliableBranches: Position[] = [];
   private readonly fields: Field[] = [];
   private buffer = NO_ROOM;
   private view = NO_VIEW;
@@ -116,8 +119,9 @@ export class SectionBuilder {
       const { isRelative, usesGot } = ruleOf(type);
       if (isRelative && isLocal && plus.relocation === RelocationType.None && symbol.section === this.section) {
         const distance = symbol.value + addend - offset;
-        if (kind === "branch") this.store(offset, 2, branchOffset(distance, position), 0);
-        else this.storeConstant(field, BigInt(distance));
+        const value = kind === "branch" ? branchOffset(distance, position) : distance;
+        if (kind === "branch" && value === UNRELIABLE_BRANCH_OFFSET) this.unreliableBranches.push(position);
+        this.storeConstant(field, BigInt(value));
         continue;
       }
       // A linker may move the pieces of a mergeable section apart, so an offset into one would mislead it.

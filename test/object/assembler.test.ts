@@ -64,6 +64,12 @@ describe("labels and data", () => {
     expect(code.map((word) => (word << 16) >> 16)).toEqual([1, 0, -1, 0]);
   });
 
+  test("on GFX10.1, a branch by 0x3f words is lengthened", () => {
+    const text = `s_branch end\n${"s_nop 1\n".repeat(0x3f)}end:`;
+    expect(words(text, { cpu: "gfx1010" }).slice(0, 3)).toEqual([0xbf820040, 0xbf800000, 0xbf800001]);
+    expect(words(text, { cpu: "gfx1030" }).slice(0, 2)).toEqual([0xbf82003f, 0xbf800001]);
+  });
+
   test("code is padded with s_nop, and data with what is asked for", () => {
     expect(words(".byte 1\n.p2align 3\n.short 2\n.balign 4, 255\n.fill 2, 2, 7")).toEqual([
       1, 0xbf800000, 0xffff0002, 0x00070007,

@@ -7,9 +7,9 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { type Block, type Inst, Kind, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { physicalName } from "../../mir/text/names.ts";
 import { RelocationType } from "../../object/elf.ts";
-import { AsmSymbol, difference, type Expression, Operation, offsetBy, Reference } from "../../object/expression.ts";
+import { AsmSymbol, type Expression, offsetBy, Reference } from "../../object/expression.ts";
 import type { SectionSpec, Streamer } from "../../object/streamer.ts";
-import { commentText } from "../../object/text-streamer.ts";
+import { blockComments } from "./comments.ts";
 import { InlineAssembly } from "./inline-assembly.ts";
 import type { GlobalSymbols } from "./symbols.ts";
 
@@ -43,18 +43,12 @@ const COMMENTS: Readonly<Record<string, (fn: MachineFunction, inst: Inst) => str
   IMPLICIT_DEF: (fn, inst) => `${" ".repeat(40)}; implicit-def: ${physicalName(fn.reg(inst, 0))}`,
 };
 
-const S_GETPC_B64 = opcode("S_GETPC_B64");
-const S_ADDC_U32 = opcode("S_ADDC_U32");
-
 export class CodeEmitter {
   readonly inlineAssembly: InlineAssembly;
   private readonly inst = new McInstruction();
   private fn!: MachineFunction;
-  /** By `Block`, for those that an instruction names. */
+  /** By `Block`. */
   private labels: (AsmSymbol | undefined)[] = [];
-  /** The end of the last `s_getpc_b64`, in a function that has far branches. */
-  private programCounter: AsmSymbol | undefined = undefined;
-  private programCounters = 0;
 
   constructor(
     private readonly out: Streamer,
@@ -68,10 +62,11 @@ export class CodeEmitter {
     const { out } = this;
     this.fn = fn;
     out.useTarget(fn.target);
-    const hasFarBranches = this.labelTargets(number);
+    this.labelTargets(number);
+    const comments = out.isText ? blockComments(fn, number) : undefined;
     let size = 0;
     for (let block = fn.entry, place = 0; block !== NO_BLOCK; block = fn.nextBlock(block), place++) {
-      this.startBlock(block, place);
+      this.startBlock(block, place, comments?.[place]);
       for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
         const op = fn.opcode(inst);
         const { format, traits, name } = describe(op);
@@ -80,44 +75,33 @@ export class CodeEmitter {
         else if (op === Op.INLINEASM) this.inlineAssembly.statement(fn, inst, section);
         else if (!(traits & Trait.Meta) && op !== Op.BUNDLE) size += this.instruction(inst, realOpcode(name));
         else if (out.isText && name in COMMENTS) out.line(COMMENTS[name](fn, inst));
-        if (hasFarBranches && op === S_GETPC_B64) {
-          this.programCounter = new AsmSymbol(`.Lpost_getpc${this.programCounters++}`);
-          out.label(this.programCounter);
-        }
       }
     }
     return size;
   }
 
-  /** Names the blocks that need a label. Returns whether any is reached by adding to the program counter. */
-  private labelTargets(number: number): boolean {
+  /** Names the blocks that a branch leads to. */
+  private labelTargets(number: number): void {
     const { fn } = this;
     const isTarget = new Uint8Array(fn.blocks.length);
-    let hasFarBranches = false;
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
-      // A block that has no successor names no other.
       if (fn.successors(block).length === 0) continue;
       for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
-        for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
-          if (fn.kind(inst, index) !== Kind.Block) continue;
-          isTarget[fn.blockOperand(inst, index)] = 1;
-          hasFarBranches ||= !(fn.traits(inst) & Trait.Branch);
-        }
+        if (fn.traits(inst) & Trait.Branch && fn.kind(inst, 0) === Kind.Block) isTarget[fn.blockOperand(inst, 0)] = 1;
       }
     }
     this.labels = new Array(fn.blocks.length).fill(undefined);
     for (let block = fn.entry, place = 0; block !== NO_BLOCK; block = fn.nextBlock(block), place++) {
       if (isTarget[block]) this.labels[block] = new AsmSymbol(`.LBB${number}_${place}`);
     }
-    return hasFarBranches;
   }
 
-  private startBlock(block: Block, place: number): void {
+  private startBlock(block: Block, place: number, comment: string | undefined): void {
     const { out } = this;
-    const { alignment, irBlock } = this.fn.blocks[block];
+    const { alignment } = this.fn.blocks[block];
     const label = this.labels[block];
     if (alignment > 4) out.align(alignment);
-    if (out.isText && typeof irBlock === "string") out.remark(`%${commentText(irBlock)}`);
+    if (comment) out.remark(comment);
     if (label) out.label(label);
     else if (out.isText) out.line(`; %bb.${place}:`);
   }
@@ -135,21 +119,15 @@ export class CodeEmitter {
     return this.out.instruction(mc);
   }
 
-  /** In a branch, a block is its target. In `s_add_u32` and `s_addc_u32`, it is half of the distance from `s_getpc_b64`. */
   private address(inst: Inst, index: number, kind: Kind): Expression {
-    const { fn, programCounter } = this;
+    const { fn } = this;
     if (kind === Kind.Global || kind === Kind.Symbol) {
       const symbol = this.symbols.named(fn.nameOperand(inst, index));
       return offsetBy(new Reference(symbol, RELOCATIONS[fn.relocation(inst, index)]), fn.high(inst, index));
     }
     const label = kind === Kind.Block ? this.labels[fn.blockOperand(inst, index)] : undefined;
-    if (label && fn.traits(inst) & Trait.Branch) return new Reference(label);
-    if (!label || !programCounter)
-      throw new Error(`operand ${index} of ${describe(fn.opcode(inst)).name} has no encoding`);
-    const distance = difference(label, programCounter);
-    return fn.opcode(inst) === S_ADDC_U32
-      ? new Operation(">>", distance, 32n)
-      : new Operation("&", distance, 0xffffffffn);
+    if (!label) throw new Error(`operand ${index} of ${describe(fn.opcode(inst)).name} has no encoding`);
+    return new Reference(label);
   }
 }
 

@@ -1,8 +1,32 @@
-/** The summary of a function's resources that follows it in assembly, in LLVM's words, which people's scripts read. */
+/** The comments of assembly, in LLVM's words, which people's scripts read. */
+import { controlFlow } from "../../analysis/control-flow.ts";
 import type { Target } from "../../isa/target.ts";
+import type { MachineFunction } from "../../mir/function.ts";
 import { sgprBlocks, totalSgprs, vgprBlocks } from "../../object/descriptor.ts";
+import { commentText, withComment } from "../../object/text-streamer.ts";
+import { NO_NODE } from "../../support/graph.ts";
 import type { FunctionStats, Program } from "./program.ts";
 import type { Resources } from "./resources.ts";
+
+const MAX_INDENTED_DEPTH = 16;
+
+/** By place in the layout: the block's name in the IR, and its loop. `number` counts the module's functions. */
+export function blockComments(fn: MachineFunction, number: number): string[] {
+  const { order, loops } = controlFlow(fn);
+  const outerLoops = new Set(loops.outer);
+  return order.map((block, node) => {
+    const { irBlock } = fn.blocks[block];
+    const name = typeof irBlock === "string" ? `%${commentText(irBlock)}` : "";
+    const [header, depth] = [loops.loopOf[node], loops.depth[node]];
+    if (header === NO_NODE) return name;
+    const arrow = `=>${"  ".repeat(Math.min(depth - 1, MAX_INDENTED_DEPTH))}`;
+    const loop =
+      header === node
+        ? `${arrow}This ${outerLoops.has(node) ? "" : "Inner "}Loop Header: Depth=${depth}`
+        : `  in Loop: Header=BB${number}_${header} Depth=${depth}`;
+    return name ? `${name}\n${withComment("", loop)}` : loop;
+  });
+}
 
 export function resourceComments(
   stats: FunctionStats,

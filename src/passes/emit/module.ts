@@ -16,7 +16,7 @@ import { writeElf } from "../../object/elf-writer.ts";
 import { AsmSymbol, difference } from "../../object/expression.ts";
 import { link } from "../../object/link.ts";
 import type { KernelMetadata } from "../../object/metadata.ts";
-import { ObjectStreamer } from "../../object/object-streamer.ts";
+import { ObjectStreamer, S_NOP } from "../../object/object-streamer.ts";
 import { RODATA, type SectionSpec, sectionNamed, TEXT } from "../../object/streamer.ts";
 import { isGeneric } from "../../object/target-id.ts";
 import { commentText, TextStreamer, withComment } from "../../object/text-streamer.ts";
@@ -32,7 +32,6 @@ import { GlobalSymbols } from "./symbols.ts";
 import { DataEmitter } from "./variables.ts";
 
 const ENTRY_ALIGNMENT = 256;
-const S_NOP = 0xbf800000;
 const S_CODE_END = 0xbf9f0000;
 const CONFIG = sectionNamed(".AMDGPU.config");
 const COMMENTS = sectionNamed(".AMDGPU.csdata");
