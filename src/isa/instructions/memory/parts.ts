@@ -3,8 +3,8 @@ import { Format, type InstructionInfo, type OperandInfo, Role, Trait } from "../
 import { AccessKind, type MemoryAccess } from "../../memory/access.ts";
 import { maxOffset, minOffset } from "../../memory/offsets.ts";
 import type { OperandView, Rule } from "../../operand-view.ts";
-import { classFiles, NO_CLASS, vectorClass } from "../../register-classes.ts";
-import { File, fileOf, firstUnit, isPhysical, NO_REG, subOffset } from "../../registers.ts";
+import { classDwords, classFiles, NO_CLASS, vectorClass } from "../../register-classes.ts";
+import { File, fileOf, firstUnit, isPhysical, NO_REG, subOffset, WHOLE } from "../../registers.ts";
 import { operand } from "../family.ts";
 
 /** Vector registers that form an address. */
@@ -33,7 +33,9 @@ export function fieldValue(view: OperandView, info: InstructionInfo, role: Role)
 /** Whether the operand starts at an even register, or is sure to once it is allocated. */
 export function isEvenAligned(view: OperandView, index: number): boolean {
   const reg = view.register(index);
-  return (isPhysical(reg) ? firstUnit(reg) : subOffset(view.subRegister(index))) % 2 === 0;
+  if (isPhysical(reg)) return firstUnit(reg) % 2 === 0;
+  const part = view.subRegister(index);
+  return part === WHOLE ? classDwords(view.registerClass(index)) > 1 : subOffset(part) % 2 === 0;
 }
 
 /** The files that the operand may end up in; none if it is absent or not yet known. */
