@@ -19,6 +19,10 @@ import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
 import { selectInstructions } from "./passes/select/select.ts";
 import { zeroBufferStatuses } from "./passes/select/status.ts";
+import { chooseModes } from "./passes/modes/modes.ts";
+import { switchModes } from "./passes/modes/switches.ts";
+
+
 import { structurize } from "./passes/structurize/structurize.ts";
 
 export interface Pass {
@@ -49,14 +53,16 @@ export const pipeline: readonly Pass[] = [
   { name: "fold-operands", run: foldOperands },
   // masks
   { name: "masks", run: lowerMasks },
+  // modes
+  { name: "modes", run: chooseModes },
   // coalesce
   { name: "coalesce", run: coalesce },
   // schedule
   { name: "schedule", run: scheduleBeforeAllocation, when: optimizing },
-  // modes
   // allocate
   { name: "allocate", run: allocate },
   // layout
+  { name: "mode-switches", run: switchModes },
   { name: "layout", run: layOut },
   { name: "reschedule", run: scheduleAfterAllocation, when: optimizing },
   // finalize

@@ -199,6 +199,19 @@ export const baseline = {
   /** `image_bvh_intersect_ray` and `image_msaa_load`. */
   hasRayIntersection: false,
 
+  // Traps
+  /** The handler needs no queue pointer in s[0:1]. */
+  trapHandlerFindsQueue: false,
+  /** `s_trap 2` does nothing in a wave that runs privileged. */
+  hasPrivilegedTrapBug: false,
+
+  // Exports
+  hasCompressedExport: true,
+  /** There is an export target that takes nothing. */
+  hasNullExport: true,
+  /** A pixel shader's wave hangs unless it exports, even if the pipeline wants no color or depth. */
+  pixelShadersMustExport: true,
+
   // Issue
   hasDelayAlu: false,
   /** Issue slots from an ALU instruction to the first that can use its result without a stall. */

@@ -166,7 +166,6 @@ export enum Op {
   G_BRCOND,
   /** The value, the default block, then an immediate and a block for each case. */
   G_SWITCH,
-  G_TRAP,
 
   G_INTRINSIC,
   G_INTRINSIC_W_SIDE_EFFECTS,

@@ -43,6 +43,7 @@ const gfx8 = family(gfx7, {
 });
 
 const gfx9 = family(gfx8, {
+  trapHandlerFindsQueue: true,
   generation: 9,
   instructionSet: "gfx9",
   scratchFormat: 0xc00000,
@@ -110,6 +111,7 @@ const rdna1 = family(gfx9, {
   flatScratchForm: "hardware-register",
   caches: "rdna1",
   hasNsaClauseBug: true,
+  pixelShadersMustExport: false,
   hasBranchOffset3fBug: true,
   hasLdsBranchVmemHazard: true,
   hasOrderedFlatCounts: true,
@@ -162,6 +164,9 @@ const rdna3 = family(rdna2, {
   caches: "rdna3",
   hasClauseKinds: true,
   hasLegacyGeometry: false,
+  hasNullExport: false,
+  hasCompressedExport: false,
+  hasPrivilegedTrapBug: true,
   canReleaseVgprs: true,
   hasPackedWorkitemIds: true,
   hasArchitectedFlatScratch: true,
@@ -178,7 +183,12 @@ const rdna3 = family(rdna2, {
   hasDelayAlu: true,
 });
 
-const rdna35 = family(rdna3, { instructionSet: "gfx115", hasScalarFloat: true, hasScalarDppSource: true });
+const rdna35 = family(rdna3, {
+  instructionSet: "gfx115",
+  hasPrivilegedTrapBug: false,
+  hasScalarFloat: true,
+  hasScalarDppSource: true,
+});
 
 const largeRegisterFile: Partial<Features> = { vgprFileSize: 768, vgprGranule: 12 };
 

@@ -100,6 +100,8 @@ export class FunctionInfo {
   /** A pixel shader's `SPI_PS_INPUT_ADDR` and `SPI_PS_INPUT_ENA`. */
   pixelInputAddresses = 0;
   pixelInputEnables = 0;
+  /** Something but control flow may change EXEC: helper lanes, kills or whole-wave code. */
+  usesModes: boolean;
 
   /** Bytes of LDS and GDS that variables take, before any dynamic LDS. */
   ldsSize = 0;
@@ -130,6 +132,7 @@ export class FunctionInfo {
     const isGraphics = GRAPHICS_STAGES.includes(convention);
     this.name = ir.name;
     this.callingConvention = convention;
+    this.usesModes = convention === CallingConvention.Pixel;
     this.isKernel = KERNELS.includes(convention);
     this.isEntry = isEntryConvention(convention);
     this.isShader = this.isEntry && !this.isKernel;

@@ -51,6 +51,8 @@ export class BlockInfo {
   alignment = 0;
   /** Switches on the lanes that wait for this block. Vector code that is added to the block must come after it. */
   execRestore: Inst = NO_INST;
+  /** Control flow may have switched some lanes off while it runs. Known from the masks stage on. */
+  hasWaitingLanes = false;
 }
 
 export class MachineFunction extends InstructionStore {

@@ -5,6 +5,8 @@ import type { Target } from "../isa/target.ts";
 
 /** An edge of the graph that lanes take and the wave does not. It is a terminator that emits no code. */
 export const LANE_EDGE = opcode("SI_LANE_EDGE");
+/** Repeats a waterfall loop while any lane is on. */
+export const WATERFALL_LOOP = opcode("SI_WATERFALL_LOOP");
 
 export interface MaskOpcodes {
   readonly regClass: RegClass;

@@ -87,6 +87,11 @@ export enum InstFlag {
   Within2Ulp5 = 1 << 18,
   /** A `BUNDLE` that has just the operands that MIR text gave it. Any other is printed with a summary of its members. */
   Verbatim = 1 << 19,
+  /** It runs in every lane, in every lane of the active quads, or in the active lanes that are no helpers. */
+  WholeWave = 1 << 26,
+  WholeQuads = 1 << 27,
+  WithoutHelpers = 1 << 28,
+  AnyMode = WholeWave | WholeQuads | WithoutHelpers,
   FastMath = (1 << 7) - 1,
 }
 

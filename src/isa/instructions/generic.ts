@@ -20,7 +20,7 @@ const TRAITS: readonly (readonly [RegExp, Trait])[] = [
   [/^G_F(ADD|MUL|MA|MAD|M(IN|AX)(NUM|NUM_IEEE|IMUM))$/, Trait.Commutative],
   [/^G_BRCOND$/, JUMP],
   [/^G_(BR|SWITCH)$/, JUMP | Trait.Barrier],
-  [/^G_(FENCE|TRAP|INTRINSIC_W_SIDE_EFFECTS)$/, EFFECTS],
+  [/^G_(FENCE|INTRINSIC_W_SIDE_EFFECTS)$/, EFFECTS],
   [/^G_INTRINSIC_CONVERGENT$/, Trait.Convergent],
   [/^G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS$/, Trait.Convergent | EFFECTS],
   [/^G_MEM/, Trait.MayLoad | Trait.MayStore],

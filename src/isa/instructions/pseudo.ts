@@ -1,6 +1,6 @@
 /** The compiler's own instructions, which a later pass expands or which print as something else. */
 import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../instruction-info.ts";
-import { scalarClass, sourceClass, vectorClass } from "../register-classes.ts";
+import { NO_CLASS, scalarClass, sourceClass, vectorClass } from "../register-classes.ts";
 import { EXEC, SCC } from "../registers.ts";
 import { type Family, field, operand, type Row, source } from "./family.ts";
 
@@ -47,6 +47,36 @@ export const pseudo: Family = {
     row("SI_NON_UNIFORM_BRCOND_PSEUDO", JUMP, () => ({ inputs: [laneMask(Role.Src0), field(Role.Target)] }));
     row("SI_LANE_EDGE", JUMP | Trait.Meta, () => ({ inputs: [field(Role.Target)] }));
     row("SI_WATERFALL_LOOP", JUMP, () => ({ inputs: [field(Role.Target)], implicitUses: [EXEC] }));
+
+    // What `passes/modes/opcodes.ts` describes.
+    for (const name of ["WQM", "STRICT_WQM", "STRICT_WWM"]) {
+      row(name, Trait.Convergent, () => ({
+        results: [operand(Role.Vdst, NO_CLASS)],
+        inputs: [operand(Role.Src0, NO_CLASS)],
+        implicitUses: [EXEC],
+      }));
+    }
+    row("V_SET_INACTIVE_B32", Trait.Valu | Trait.Convergent, () => ({
+      results: [operand(Role.Vdst, vectorClass(1))],
+      inputs: [Role.Src0, Role.Src1].map((role) => source(role, vectorClass(1), ValueType.I32, Immediates.Inline)),
+      implicitUses: [EXEC],
+    }));
+    for (const name of ["SI_KILL", "SI_DEMOTE"]) {
+      row(name, Trait.SideEffects, () => ({
+        inputs: [laneMask(Role.Src0)],
+        implicitDefs: [EXEC, SCC],
+        implicitUses: [EXEC],
+      }));
+    }
+    row("SI_LIVE_MASK", Trait.SideEffects, () => ({ results: [laneMask(Role.Sdst)] }));
+    row("SI_PS_LIVE", Trait.Convergent, () => ({ results: [laneMask(Role.Sdst)] }));
+    row("SI_EARLY_TERMINATE_SCC0", Trait.SideEffects, () => ({ implicitDefs: [EXEC], implicitUses: [EXEC, SCC] }));
+    row("SI_INIT_EXEC", Trait.SideEffects, () => ({ inputs: [number()] }));
+    row("SI_INIT_EXEC_FROM_INPUT", Trait.SideEffects, () => ({
+      inputs: [operand(Role.Src0, scalarClass(1)), number()],
+    }));
+    // `s_endpgm` in the middle of a block.
+    row("SI_END_WAVE", Trait.SideEffects | Trait.Salu, () => ({ inputs: [number()] }));
 
     // Writes to EXEC that count as terminators, so that nothing is placed after them.
     for (const dwords of [1, 2]) {

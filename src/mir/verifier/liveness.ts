@@ -14,6 +14,7 @@ const reads = (fn: MachineFunction, inst: Inst, index: number): boolean =>
 function isReserved({ info }: MachineFunction, reg: Reg): boolean {
   const unit = firstUnit(reg);
   if (unit >= Unit.Ttmp0 && unit < Unit.Vgpr0) return unit !== Unit.Scc;
+  if (info.reservedRegisters.some((reserved) => overlaps(reg, reserved))) return true;
   return overlaps(reg, info.scratchDescriptor) || overlaps(reg, info.stackPointer) || overlaps(reg, info.framePointer);
 }
 

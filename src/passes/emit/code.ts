@@ -28,6 +28,7 @@ const RELOCATIONS: readonly RelocationType[] = [
 /** Pseudo-instructions that are a real one with further operands. So are those that end in `_term`. */
 const REAL_NAMES: Readonly<Record<string, string>> = {
   S_SETPC_B64_return: "S_SETPC_B64",
+  SI_END_WAVE: "S_ENDPGM",
   SI_CALL: "S_SWAPPC_B64",
   SI_TCRETURN: "S_SETPC_B64",
   SI_TCRETURN_GFX: "S_SETPC_B64",

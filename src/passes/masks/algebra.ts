@@ -76,7 +76,8 @@ export class MaskBuilder extends Builder {
     if (right) this.operand(right);
     const inst = this.end();
     const last = this.fn.operandCount(inst) - 1;
-    if (right && this.fn.reg(inst, last) === SCC) this.fn.setRegFlags(inst, last, RegFlag.Implicit | RegFlag.Dead);
+    if (this.fn.isReg(inst, last) && this.fn.reg(inst, last) === SCC)
+      this.fn.setRegFlags(inst, last, RegFlag.Implicit | RegFlag.Dead);
     return inst;
   }
 
@@ -141,7 +142,7 @@ export class MaskBuilder extends Builder {
   private isWithinExec(reg: Reg, depth: number): boolean {
     const { fn, op } = this;
     const def = this.origin(reg);
-    if (fn.blockOf(def) !== this.block) return false;
+    if (fn.blockOf(def) !== this.block || fn.info.usesModes) return false;
     const code = fn.opcode(def);
     if (depth > 0 && (code === op.and || code === op.or || code === op.xor || code === op.andNot)) {
       const isWithin = (index: number): boolean =>

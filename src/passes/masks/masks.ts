@@ -20,24 +20,56 @@ import { File, type Reg } from "../../isa/registers.ts";
 import { IF_ANY_LANE, IF_NO_LANES, S_BRANCH, S_ENDPGM } from "../../mir/branches.ts";
 import { isDead } from "../../mir/dead-code.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { addPhiSource, fallsThrough, redirect, renamePhiSource } from "../../mir/graph-edits.ts";
-import { LANE_EDGE } from "../../mir/lane-masks.ts";
+import { addPhiSource, fallsThrough, redirect, renamePhiSource, splitBlock } from "../../mir/graph-edits.ts";
+import { LANE_EDGE, WATERFALL_LOOP } from "../../mir/lane-masks.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { isKill } from "../modes/opcodes.ts";
 import { Known, type Mask, MaskBuilder, UNDEFINED } from "./algebra.ts";
 import { Restore, WavePlan } from "./plan.ts";
 import { runUpdates, type Update } from "./variables.ts";
+import { lowerWaterfall } from "./waterfall.ts";
 
 export function lowerMasks(fn: MachineFunction): void {
   if (fn.entry === fn.lastBlock) return;
-  let reconvergence: Reconvergence | undefined;
-  for (let block = fn.entry, node = 0; block !== NO_BLOCK; block = fn.nextBlock(block), node++) {
-    if (fn.opcode(fn.firstTerminator(block)) !== DIVERGENT_BRANCH) continue;
-    reconvergence ??= new Reconvergence(controlFlow(fn));
-    reconvergence.diverge(node);
+  const waterfalls: Inst[] = [];
+  let isDivergent = false;
+  for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
+    isDivergent ||= endsInDivergentBranch(fn, block);
+    if (fn.opcode(fn.last(block)) === WATERFALL_LOOP) waterfalls.push(fn.last(block));
   }
-  if (!reconvergence) return;
+  if (isDivergent) lowerDivergentBranches(fn);
+  for (const branch of waterfalls) lowerWaterfall(fn, branch);
+}
+
+function lowerDivergentBranches(fn: MachineFunction): void {
+  const killers = fn.info.usesModes ? splitAfterKills(fn) : [];
   const flow = controlFlow(fn);
-  new MaskLowering(fn, flow, new WavePlan(flow, reconvergence, [])).run();
+  const reconvergence = new Reconvergence(flow);
+  for (let node = 0; node < flow.order.length; node++) {
+    if (endsInDivergentBranch(fn, flow.order[node])) reconvergence.diverge(node);
+  }
+  const plan = new WavePlan(
+    flow,
+    reconvergence,
+    killers.map((killer) => flow.position[killer]),
+  );
+  new MaskLowering(fn, flow, plan).run();
+}
+
+const endsInDivergentBranch = (fn: MachineFunction, block: Block): boolean =>
+  fn.opcode(fn.firstTerminator(block)) === DIVERGENT_BRANCH;
+
+/** A kill may leave no lane on, so the wave must be able to skip what follows. Returns the blocks that end in one. */
+function splitAfterKills(fn: MachineFunction): Block[] {
+  const killers: Block[] = [];
+  for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
+    let inst = fn.first(block);
+    while (inst !== NO_INST && !isKill(fn.opcode(inst))) inst = fn.next(inst);
+    if (inst === NO_INST) continue;
+    fn.addEdge(block, splitBlock(fn, block, fn.next(inst)));
+    killers.push(block);
+  }
+  return killers;
 }
 
 class MaskLowering {
@@ -70,7 +102,14 @@ class MaskLowering {
     for (let node = 0; node < order.length; node++) {
       if (isDivergent[node]) this.lowerDivergentBranch(node);
       else this.lowerUniformBranch(node);
-      if (heads[node] !== order[node]) this.skipIfEmpty(node);
+      const hasWaitingLanes = plan.nextStop[node] < order.length;
+      fn.blocks[order[node]].hasWaitingLanes = fn.blocks[heads[node]].hasWaitingLanes = hasWaitingLanes;
+      if (heads[node] !== order[node]) this.skipIfEmpty(heads[node], node, order[node]);
+    }
+    for (const node of plan.killers) {
+      if (plan.nextStop[node] === order.length) continue;
+      fn.erase(fn.last(order[node]));
+      this.skipIfEmpty(order[node], node, order[node + 1]);
     }
 
     const variables = [...this.gatherings.values()];
@@ -103,10 +142,9 @@ class MaskLowering {
     this.heads[join] = head;
   }
 
-  private skipIfEmpty(join: number): void {
-    const head = this.heads[join];
-    this.waveBranch(IF_NO_LANES, head, this.plan.nextStop[join]);
-    this.branch(S_BRANCH, head, this.flow.order[join]);
+  private skipIfEmpty(block: Block, node: number, rest: Block): void {
+    this.waveBranch(IF_NO_LANES, block, this.plan.nextStop[node]);
+    this.branch(S_BRANCH, block, rest);
   }
 
   private atStart(join: number): MaskBuilder {

@@ -28,13 +28,13 @@ export class WavePlan {
   constructor(
     private readonly flow: ControlFlow,
     readonly reconvergence: Reconvergence,
-    killers: readonly number[],
+    readonly killers: readonly number[],
   ) {
     const { nodeCount } = flow.graph;
     this.nextStop = nextStops(reconvergence.waitsFrom);
     this.restore = new Uint8Array(nodeCount);
     this.anchor = new Int32Array(nodeCount);
-    this.chooseRestores(killers);
+    this.chooseRestores();
     this.keepArrivingLanes();
   }
 
@@ -50,8 +50,8 @@ export class WavePlan {
     return !isLaterSide && target <= this.nextStop[node];
   }
 
-  private chooseRestores(killers: readonly number[]): void {
-    const { flow } = this;
+  private chooseRestores(): void {
+    const { flow, killers } = this;
     const { nodeCount, successors, predecessors } = flow.graph;
     const { isJoin, isDivergent } = this.reconvergence;
     // The nodes so far that have an edge past the current one.
@@ -63,7 +63,7 @@ export class WavePlan {
       if (isJoin[node]) {
         const loop = flow.loopBefore(node);
         const anchor = flow.dominators.immediateDominator(loop === NO_NODE ? node : loop);
-        const losesLanes = (passing.at(-1) ?? -1) >= anchor || killers[killersSeen - 1] > anchor;
+        const losesLanes = (passing.at(-1) ?? -1) >= anchor || killers[killersSeen - 1] >= anchor;
         const isOtherSide = isDivergent[anchor] && predecessors.count(node) === 1 && successors.at(anchor, 0) === node;
         this.anchor[node] = anchor;
         if (losesLanes) this.restore[node] = isOtherSide ? Restore.OtherSide : Restore.Gathered;

@@ -28,6 +28,8 @@ export const INPUT_INTRINSICS: ReadonlyMap<string, Input> = new Map([
 
 const APERTURE_INTRINSICS = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"];
 
+const TRAP_INTRINSICS = ["llvm.trap", "llvm.ubsantrap"];
+
 export class Needs {
   /** A bit for each `Input`. */
   inputs = 0;
@@ -63,6 +65,7 @@ function noteCall(needs: Needs, body: Body, call: Value, target: Target): void {
     const input = INPUT_INTRINSICS.get(callee.intrinsic);
     if (input !== undefined) needs.inputs |= 1 << input;
     else if (APERTURE_INTRINSICS.includes(callee.intrinsic)) noteAperture(needs, target);
+    else if (TRAP_INTRINSICS.includes(callee.intrinsic)) noteTrap(needs, target);
   } else if (body.constant(body.callee(call))?.kind !== ConstantKind.InlineAsm) {
     needs.hasCalls = true;
     if (callee?.body) needs.callees.add(callee);
@@ -77,6 +80,10 @@ function noteCast(needs: Needs, { addressSpace }: IrType, target: Target): void 
 /** Without aperture registers, where LDS and scratch lie in the flat space is among the hidden arguments. */
 function noteAperture(needs: Needs, target: Target): void {
   if (!target.hasApertureRegisters) needs.inputs |= 1 << Input.ImplicitArgumentPointer;
+}
+
+function noteTrap(needs: Needs, target: Target): void {
+  if (target.os === "amdhsa" && !target.trapHandlerFindsQueue) needs.inputs |= 1 << Input.QueuePointer;
 }
 
 function noteConstant(needs: Needs, constant: Constant, target: Target): void {

@@ -11,6 +11,7 @@ import { computableOperand, computed, computedType, flagsOf } from "./arithmetic
 import { readInput } from "./inputs.ts";
 import { immediate, translateTargetIntrinsic } from "./target-intrinsics.ts";
 import type { Translator } from "./translator.ts";
+import { translateDebugTrap, translateTrap } from "./traps.ts";
 
 /** Returns the call's value, or `NO_REG` if it has none or has set it itself. */
 type Translation = (t: Translator, call: Value) => Reg;
@@ -174,6 +175,8 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   "vector.reduce.fminimum": reduction(Op.G_FMINIMUM),
   "vector.reduce.fmaximum": reduction(Op.G_FMAXIMUM),
 
+  "trap ubsantrap": translateTrap,
+  debugtrap: translateDebugTrap,
   "expect expect.with.probability ssa.copy annotation ptr.annotation": firstArgument,
   "launder.invariant.group strip.invariant.group": firstArgument,
   "arithmetic.fence": operation(Op.G_FREEZE, 1),

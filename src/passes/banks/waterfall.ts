@@ -1,0 +1,94 @@
+/**
+ * Waterfall loops, for operands that must be scalar but differ between lanes.
+ *
+ * Each turn takes the first active lane's value, runs the instructions for the lanes that share it, and switches
+ * those lanes off. The loop has LLVM's form until the masks stage.
+ */
+import { opcode } from "../../isa/opcodes.ts";
+import { NO_REG, type Reg, WHOLE } from "../../isa/registers.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
+import { splitBlock } from "../../mir/graph-edits.ts";
+import { maskOpcodes, WATERFALL_LOOP } from "../../mir/lane-masks.ts";
+import { Bank, type Inst, NO_INST, Predicate, RegFlag } from "../../mir/operands.ts";
+import { bitsOf, s32, s64 } from "../../mir/types.ts";
+
+const V_READFIRSTLANE_B32 = opcode("V_READFIRSTLANE_B32");
+
+export interface Waterfall {
+  /** The run of instructions to repeat. */
+  readonly first: Inst;
+  readonly last: Inst;
+  /** The instruction among them, and its operands, that need scalars. */
+  readonly user: Inst;
+  readonly operands: readonly number[];
+}
+
+/** Needs a bank for every register, and keeps that true. Splitting a block is cheapest from its end. */
+export function buildWaterfall(b: GenericBuilder, { first, last, user, operands }: Waterfall): void {
+  const { fn } = b;
+  const { exec } = fn.target;
+  const op = maskOpcodes(fn.target);
+  const before = fn.blockOf(first);
+  const rest = splitBlock(fn, before, fn.next(last));
+  const body = splitBlock(fn, before, first);
+  const header = fn.newBlock(before);
+  const restore = fn.newBlock(body);
+  for (const [from, to] of [
+    [before, header],
+    [header, body],
+    [body, restore],
+    [body, header],
+    [restore, rest],
+  ]) {
+    fn.addEdge(from, to);
+  }
+
+  const saved = fn.newRegOfClass(op.regClass);
+  b.before(user).at(before, NO_INST).begin(op.move).def(saved).use(exec).end();
+
+  b.at(header, NO_INST);
+  const scalars = new Map<Reg, Reg>();
+  let matches = NO_REG;
+  for (const index of operands) {
+    const vector = fn.reg(user, index);
+    if (!scalars.has(vector)) {
+      scalars.set(vector, firstLane(b, vector));
+      matches = andEqual(b, matches, scalars.get(vector) as Reg, vector);
+    }
+    fn.setReg(user, index, scalars.get(vector) as Reg);
+  }
+  const remaining = fn.newRegOfClass(op.regClass);
+  b.begin(op.saveAnd).def(remaining).use(matches, WHOLE, RegFlag.Kill).end();
+
+  b.at(body, NO_INST).begin(op.xorTerminator).def(exec).use(exec).use(remaining).end();
+  b.begin(WATERFALL_LOOP).target(header).end();
+  b.at(restore, NO_INST).begin(op.moveTerminator).def(exec).use(saved).end();
+}
+
+/** Gives `bank` to the registers that `build` makes. */
+function inBank<T>({ fn }: GenericBuilder, bank: Bank, build: () => T): T {
+  const start = fn.regLimit;
+  const result = build();
+  for (let reg = start as Reg; reg < fn.regLimit; reg++) fn.setBank(reg, bank);
+  return result;
+}
+
+function firstLane(b: GenericBuilder, vector: Reg): Reg {
+  const { fn } = b;
+  const words = inBank(b, Bank.Vgpr, () => b.words(vector));
+  const read = (word: Reg): Reg => b.begin(V_READFIRSTLANE_B32).def(fn.newReg(s32)).use(word).value();
+  return inBank(b, Bank.Sgpr, () => b.fromWords(fn.type(vector), words.map(read)));
+}
+
+/** Narrows `matches`, if there is one yet, to the lanes in which `vector` equals `scalar`. */
+function andEqual(b: GenericBuilder, matches: Reg, scalar: Reg, vector: Reg): Reg {
+  const pieceType = bitsOf(b.fn.type(vector)) % 64 === 0 ? s64 : s32;
+  const vectorPieces = inBank(b, Bank.Vgpr, () => b.split(vector, pieceType));
+  const scalarPieces = inBank(b, Bank.Sgpr, () => b.split(scalar, pieceType));
+  return inBank(b, Bank.Vcc, () =>
+    scalarPieces.reduce((all, piece, index) => {
+      const isEqual = b.compare(Predicate.Eq, piece, vectorPieces[index]);
+      return all === NO_REG ? isEqual : b.and(all, isEqual);
+    }, matches),
+  );
+}

@@ -1,0 +1,33 @@
+import { IF_ANY_LANE } from "../../mir/branches.ts";
+import type { MachineFunction } from "../../mir/function.ts";
+import { LANE_EDGE } from "../../mir/lane-masks.ts";
+import type { Inst } from "../../mir/operands.ts";
+import { MaskBuilder } from "./algebra.ts";
+
+/**
+ * Gives a waterfall loop the form of any other divergent code. The lanes that sit out a turn go straight from
+ * the header back to it, and that edge tells the allocator where their values must be.
+ */
+export function lowerWaterfall(fn: MachineFunction, loopBranch: Inst): void {
+  const b = new MaskBuilder(fn);
+  const { op, exec } = b;
+  const body = fn.blockOf(loopBranch);
+  const header = fn.blockOperand(loopBranch, 0);
+  const restore = fn.nextBlock(body);
+  fn.setOpcode(loopBranch, IF_ANY_LANE);
+
+  let narrowing = fn.last(header);
+  while (fn.opcode(narrowing) !== op.saveAnd) narrowing = fn.previous(narrowing);
+  const [remaining, matches] = [fn.reg(narrowing, 0), fn.reg(narrowing, 1)];
+  b.before(narrowing);
+  fn.erase(narrowing);
+  b.beforeTerminators(header).emit(op.move, remaining, exec);
+  b.emit(op.andTerminator, exec.reg, exec, b.held(matches));
+  b.begin(LANE_EDGE).target(header).end();
+  fn.addEdge(header, header);
+
+  const widening = fn.firstTerminator(restore);
+  fn.setOpcode(widening, op.move);
+  fn.blocks[restore].execRestore = widening;
+  fn.blocks[header].hasWaitingLanes = fn.blocks[body].hasWaitingLanes = true;
+}
