@@ -14,13 +14,13 @@ import { insertWaits } from "./passes/finalize/waits.ts";
 import { layOut } from "./passes/layout/layout.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
 import { lowerMasks } from "./passes/masks/masks.ts";
+import { chooseModes } from "./passes/modes/modes.ts";
+import { switchModes } from "./passes/modes/switches.ts";
 import { foldOperands } from "./passes/optimize/fold-operands.ts";
 import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
 import { selectInstructions } from "./passes/select/select.ts";
 import { zeroBufferStatuses } from "./passes/select/status.ts";
-import { chooseModes } from "./passes/modes/modes.ts";
-import { switchModes } from "./passes/modes/switches.ts";
 
 
 import { structurize } from "./passes/structurize/structurize.ts";

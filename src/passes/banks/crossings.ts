@@ -12,12 +12,14 @@ import { fail } from "../../support/diagnostics.ts";
 import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
 import { selectorOf } from "../select/selectors.ts";
 import { loadByLanes } from "./scalar-buffer-loads.ts";
+import { buildWaterfall, type Waterfall } from "./waterfall.ts";
 
 const NONE: readonly number[] = [];
 const MAX_VECTOR_LOAD_BYTES = 16;
 
 export class Crossings {
   private readonly b: GenericBuilder;
+  private readonly waterfalls: Waterfall[] = [];
 
   constructor(
     private readonly fn: MachineFunction,
@@ -37,6 +39,7 @@ export class Crossings {
         else if (fn.traits(inst) & Trait.Generic) this.feed(inst);
       }
     }
+    for (const waterfall of this.waterfalls.reverse()) buildWaterfall(this.b, waterfall);
   }
 
   /** A copy from a vector register to a scalar one is selected as a read of the first active lane. */
@@ -59,14 +62,21 @@ export class Crossings {
         if (!scalarOperands.includes(index)) fn.setReg(inst, index, this.copyTo(Bank.Vgpr, reg));
       }
     }
-    for (let at = 0; at < scalarOperands.length; at++) {
-      const reg = fn.reg(inst, scalarOperands[at]);
+    if (scalarOperands.length > 0) this.feedScalars(inst, scalarOperands);
+  }
+
+  /** A memory access is repeated for each value of its operands. Anything else is defined only for uniform ones. */
+  private feedScalars(inst: Inst, indices: readonly number[]): void {
+    const { fn, b } = this;
+    const operands: number[] = [];
+    for (const index of indices) {
+      const reg = fn.reg(inst, index);
       if (!isVirtual(reg) || fn.bank(reg) === Bank.Sgpr) continue;
-      if (this.divergent[reg])
-        fail(fn.position(inst), "a descriptor or a scalar offset that differs between lanes is not supported");
       b.before(inst);
-      fn.setReg(inst, scalarOperands[at], this.copyTo(Bank.Sgpr, reg));
+      if (fn.memory(inst) && (this.divergent[reg] || fn.options.globalIsel)) operands.push(index);
+      else fn.setReg(inst, index, this.copyTo(Bank.Sgpr, reg));
     }
+    if (operands.length > 0) this.waterfalls.push({ first: inst, last: inst, user: inst, operands });
   }
 
   private runsOnVectorUnit(inst: Inst): boolean {
@@ -114,7 +124,8 @@ export class Crossings {
     for (let offset = 0; offset < access.bytes; offset += MAX_VECTOR_LOAD_BYTES) {
       pieces.push(b.load(type, b.offsetPointer(address, offset), access.resized(type, offset)));
     }
-    fn.replaceUses(result, b.merge(fn.type(result), pieces));
+    // The register stays, since its uniformity is known.
+    fn.setReg(fn.definition(b.merge(fn.type(result), pieces)), 0, result);
     fn.erase(load);
     for (let reg = firstNew as Reg; reg < fn.regLimit; reg++) {
       const opcode = fn.opcode(fn.definition(reg));

@@ -6,6 +6,7 @@ import { intrinsicName, isIntrinsicOpcode } from "../../mir/queries.ts";
 import { bufferSelectors } from "./buffer.ts";
 import { conditionSelectors } from "./conditions.ts";
 import { imageSelectors } from "./image.ts";
+import { graphicsSelectors } from "./graphics.ts";
 import { memorySelectors } from "./memory.ts";
 import type { Selector, Selectors } from "./selection.ts";
 import { shapeSelectors } from "./shapes.ts";
@@ -17,6 +18,7 @@ const all: Selectors = {
   ...imageSelectors,
   ...bufferSelectors,
 };
+const all: Selectors = { ...shapeSelectors, ...conditionSelectors, ...memorySelectors, ...graphicsSelectors };
 
 const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => all[opcode]);
 const byName = new Map(Object.entries(all));
