@@ -19,14 +19,16 @@ import { dropShortSkip } from "./skips.ts";
 export function layOut(fn: MachineFunction): void {
   if (fn.entry === fn.lastBlock) return;
   const b = new Builder(fn);
+  const isDone = new Uint8Array(fn.blocks.length);
   // From the end, so that a block's successors are already as simple as they get.
   for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) {
     fn.blocks[block].execRestore = NO_INST;
     keepWaveEdges(b, block);
     bypassEmptyBlocks(fn, block);
-    if (fn.options.optLevel > 0) dropShortSkip(fn, block);
+    if (fn.options.optLevel > 0) dropShortSkip(fn, block, isDone);
     dropUnreadExecWrite(fn, block);
     fuseExecSave(b, block);
+    isDone[block] = 1;
   }
   removeUnreachableBlocks(fn);
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {

@@ -11,14 +11,15 @@ const BUDGET = 16;
 const STORE_COST = 6;
 const NEVER = BUDGET + 1;
 
-export function dropShortSkip(fn: MachineFunction, block: Block): void {
+/** `isLater` marks the blocks after this one. Only a skip ends a loop that has no lanes. */
+export function dropShortSkip(fn: MachineFunction, block: Block, isLater: Uint8Array): void {
   const skip = conditionalBranch(fn, block);
   if (fn.opcode(skip) !== IF_NO_LANES) return;
   const goal = fn.blockOperand(skip, 0);
   let cost = 0;
   // Follows the path that the wave would take with no lanes, on which the masks stay empty too.
   for (let next = jumpTarget(fn, block); next !== goal; ) {
-    if (++cost > BUDGET) return;
+    if (!isLater[next] || ++cost > BUDGET) return;
     let inst = fn.first(next);
     for (; inst !== NO_INST && fn.opcode(inst) !== S_BRANCH && fn.opcode(inst) !== IF_NO_LANES; inst = fn.next(inst)) {
       cost += costWithoutLanes(fn, inst);
