@@ -22,7 +22,6 @@ import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts
 import { selectInstructions } from "./passes/select/select.ts";
 import { zeroBufferStatuses } from "./passes/select/status.ts";
 
-
 import { structurize } from "./passes/structurize/structurize.ts";
 
 export interface Pass {
