@@ -8,7 +8,6 @@ import type { MemoryAccess } from "../../mir/memory.ts";
 import { Bank, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { isConstantOpcode } from "../../mir/queries.ts";
 import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
-import { fail } from "../../support/diagnostics.ts";
 import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
 import { selectorOf } from "../select/selectors.ts";
 import { loadByLanes } from "./scalar-buffer-loads.ts";

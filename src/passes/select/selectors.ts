@@ -14,11 +14,11 @@ import { shapeSelectors } from "./shapes.ts";
 const all: Selectors = {
   ...shapeSelectors,
   ...conditionSelectors,
+  ...graphicsSelectors,
   ...memorySelectors,
   ...imageSelectors,
   ...bufferSelectors,
 };
-const all: Selectors = { ...shapeSelectors, ...conditionSelectors, ...memorySelectors, ...graphicsSelectors };
 
 const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => all[opcode]);
 const byName = new Map(Object.entries(all));
