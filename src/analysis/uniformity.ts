@@ -64,7 +64,7 @@ function isPerLane(fn: MachineFunction, inst: Inst): boolean {
     if (access.is(Access.Store) || space === AddressSpace.Private || space === AddressSpace.Flat) return true;
   }
   if (op >= Op.Count) return fn.operandCount(inst) > 0 && fn.isDef(inst, 0) && isLaneMask(fn, fn.reg(inst, 0));
-  return (fn.traits(inst) & Trait.Atomic) !== 0 || isIntrinsic(fn, inst, PER_LANE_INTRINSIC);
+  return (fn.traits(inst) & (Trait.Atomic | Trait.Call)) !== 0 || isIntrinsic(fn, inst, PER_LANE_INTRINSIC);
 }
 
 const isLaneMask = (fn: MachineFunction, reg: Reg): boolean => isVirtual(reg) && fn.type(reg) === s1;

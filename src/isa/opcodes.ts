@@ -167,6 +167,12 @@ export enum Op {
   /** The value, the default block, then an immediate and a block for each case. */
   G_SWITCH,
 
+  G_AMDGPU_CALL,
+  G_STACKSAVE,
+  G_STACKRESTORE,
+  /** Moves the stack pointer up to its operand, unless it is there already. */
+  G_AMDGPU_RAISE_STACK,
+
   G_INTRINSIC,
   G_INTRINSIC_W_SIDE_EFFECTS,
   G_INTRINSIC_CONVERGENT,

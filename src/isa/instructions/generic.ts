@@ -21,6 +21,8 @@ const TRAITS: readonly (readonly [RegExp, Trait])[] = [
   [/^G_BRCOND$/, JUMP],
   [/^G_(BR|SWITCH)$/, JUMP | Trait.Barrier],
   [/^G_(FENCE|INTRINSIC_W_SIDE_EFFECTS)$/, EFFECTS],
+  [/^G_AMDGPU_CALL$/, Trait.Call | Trait.Convergent | EFFECTS],
+  [/STACK/, EFFECTS],
   [/^G_INTRINSIC_CONVERGENT$/, Trait.Convergent],
   [/^G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS$/, Trait.Convergent | EFFECTS],
   [/^G_MEM/, Trait.MayLoad | Trait.MayStore],
@@ -36,7 +38,8 @@ const TRAITS: readonly (readonly [RegExp, Trait])[] = [
  * An opcode that is not listed takes any operands.
  */
 const SIGNATURES: Readonly<Record<string, string>> = {
-  "0=": "IMPLICIT_DEF",
+  "0=": "IMPLICIT_DEF STACKSAVE",
+  "=0": "STACKRESTORE AMDGPU_RAISE_STACK",
   "0=i": "CONSTANT FCONSTANT FRAME_INDEX GLOBAL_VALUE AMDGPU_GOT_VALUE",
   "0=0": `FREEZE ABS BSWAP BITREVERSE FNEG FABS FCANONICALIZE FSQRT FEXP FEXP2 FEXP10 FLOG FLOG2 FLOG10 FSIN FCOS
     FFLOOR FCEIL INTRINSIC_TRUNC INTRINSIC_ROUND INTRINSIC_ROUNDEVEN`,

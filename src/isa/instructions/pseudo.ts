@@ -25,6 +25,12 @@ export const pseudo: Family = {
     row("SI_RETURN_TO_EPILOG", RETURN | Trait.Meta);
     row("S_SETPC_B64_return", RETURN | Trait.Salu, () => ({ inputs: [operand(Role.Src0, scalarClass(2))] }));
 
+    // The return address, the callee's address, and the callee's name or 0.
+    row("SI_CALL", Trait.Call | Trait.Salu | Trait.Convergent | Trait.SideEffects | Trait.Variadic, () => ({
+      results: [scalarResult(2)],
+      inputs: [operand(Role.Src0, scalarClass(2)), number()],
+    }));
+
     // Ordering, then scope.
     row("ATOMIC_FENCE", Trait.SideEffects, () => ({ inputs: [number(), number()] }));
     row("WAVE_BARRIER", ORDERING);

@@ -5,7 +5,7 @@
  *
  * An entry point's addresses are constants. A callable function computes each once, at its top, where SCC is free.
  */
-import { STACK_ALIGNMENT, STACK_POINTER, stackScale } from "../../isa/calling-convention.ts";
+import { STACK_ALIGNMENT, stackScale } from "../../isa/calling-convention.ts";
 import { Format, type InstructionInfo, Role } from "../../isa/instruction-info.ts";
 import { opcode } from "../../isa/opcodes.ts";
 import { classFiles, sgprClass, vectorClass } from "../../isa/register-classes.ts";
@@ -26,8 +26,6 @@ const LARGEST_FRAME = 2 ** 25;
 
 export function resolveFrameIndices(fn: MachineFunction): void {
   const { info } = fn;
-  if (!info.isEntry || info.hasCalls || info.hasDynamicStack) info.stackPointer = STACK_POINTER;
-  info.framePointer = frameBase(info);
   if (info.stackObjects.length === 0) return;
   const users: [Inst, StackObject][] = [];
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {

@@ -4,7 +4,13 @@
  * Callers keep values in the lanes that are switched off, in any VGPR, so those that the function writes whatever
  * EXEC is are saved for the whole wave. Callee-saved SGPRs then go in their lanes.
  */
-import { FRAME_POINTER, STACK_ALIGNMENT, STACK_POINTER, stackScale } from "../../isa/calling-convention.ts";
+import {
+  FRAME_POINTER,
+  RETURN_ADDRESS,
+  STACK_ALIGNMENT,
+  STACK_POINTER,
+  stackScale,
+} from "../../isa/calling-convention.ts";
 import { Trait } from "../../isa/instruction-info.ts";
 import { opcode } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg, Unit } from "../../isa/registers.ts";
@@ -19,6 +25,8 @@ import { type Frame, movesStackPointer } from "./frame.ts";
 import { accessScratch, largestScratchOffset } from "./scratch.ts";
 import { transferLane } from "./spill-access.ts";
 
+const SI_RETURN = opcode("SI_RETURN");
+const S_SETPC_B64_RETURN = opcode("S_SETPC_B64_return");
 const S_ADD_I32 = opcode("S_ADD_I32");
 
 export function addPrologue(fn: MachineFunction, frame: Frame): void {
@@ -78,6 +86,11 @@ export function addPrologue(fn: MachineFunction, frame: Frame): void {
     if (movesStackPointer(info)) emitCopy(b, STACK_POINTER, FRAME_POINTER, NO_REG);
     transferScalars(Access.Load);
     transferVectors(Access.Load);
+    if (fn.opcode(inst) !== SI_RETURN) continue;
+    b.begin(S_SETPC_B64_RETURN).use(RETURN_ADDRESS);
+    for (let index = 0; index < fn.operandCount(inst); index++) b.from(inst, index);
+    b.end();
+    fn.erase(inst);
   }
 }
 

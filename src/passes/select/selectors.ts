@@ -4,6 +4,7 @@ import type { MachineFunction } from "../../mir/function.ts";
 import type { Inst } from "../../mir/operands.ts";
 import { intrinsicName, isIntrinsicOpcode } from "../../mir/queries.ts";
 import { bufferSelectors } from "./buffer.ts";
+import { callSelectors } from "./calls.ts";
 import { conditionSelectors } from "./conditions.ts";
 import { graphicsSelectors } from "./graphics.ts";
 import { imageSelectors } from "./image.ts";
@@ -13,6 +14,7 @@ import { shapeSelectors } from "./shapes.ts";
 
 const all: Selectors = {
   ...shapeSelectors,
+  ...callSelectors,
   ...conditionSelectors,
   ...graphicsSelectors,
   ...memorySelectors,

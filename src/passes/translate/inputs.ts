@@ -3,7 +3,7 @@ import { AddressSpace } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { dwordsOf, NO_REG, type Reg, sgpr, ttmp, vgpr } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { Input } from "../../mir/function-info.ts";
+import { Input, type Preloaded } from "../../mir/function-info.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { pointer, s32, scalar, type Type } from "../../mir/types.ts";
 import { alignUp } from "../../support/integers.ts";
@@ -104,6 +104,19 @@ function buildInput(t: Translator, input: Input): Reg {
       .imm(32 - Math.clz32(maximum))
       .value();
   });
+}
+
+/** The work-item ids that the function has, in one register as a callee expects them. */
+export function readPackedWorkitemIds(t: Translator): Reg {
+  const { info, target } = t.fn;
+  const first = info.inputs[Input.WorkitemIdX] as Preloaded;
+  if (target.hasPackedWorkitemIds || !info.isEntry) return inPrologue(t, (b) => readLiveIn(b, first.reg, s32));
+  let packed = readInput(t, Input.WorkitemIdX);
+  for (const dimension of [1, 2]) {
+    if (!info.inputs[Input.WorkitemIdX + dimension]) continue;
+    packed = t.b.or(packed, t.b.shl(readInput(t, Input.WorkitemIdX + dimension), WORKITEM_ID_BITS * dimension));
+  }
+  return packed;
 }
 
 function inPrologue(t: Translator, build: (b: GenericBuilder) => Reg): Reg {

@@ -9,6 +9,7 @@ import { multiplyAddOpcode } from "../floats.ts";
 import { INPUT_INTRINSICS } from "../module/needs.ts";
 import { computableOperand, computed, computedType, flagsOf } from "./arithmetic.ts";
 import { readInput } from "./inputs.ts";
+import { restoreStack, saveStack } from "./stack.ts";
 import { immediate, translateTargetIntrinsic } from "./target-intrinsics.ts";
 import type { Translator } from "./translator.ts";
 import { translateDebugTrap, translateTrap } from "./traps.ts";
@@ -97,6 +98,8 @@ const constant =
 
 /** By name, less `llvm.`. Several names may share a row. */
 const TRANSLATIONS: Readonly<Record<string, Translation>> = {
+  stacksave: saveStack,
+  stackrestore: restoreStack,
   abs: operation(Op.G_ABS, 1),
   smin: operation(Op.G_SMIN, 2),
   smax: operation(Op.G_SMAX, 2),

@@ -7,9 +7,10 @@ import { AddressSpace, TypeKind } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { Access, MemoryAccess } from "../../mir/memory.ts";
-import { Kind, Predicate } from "../../mir/operands.ts";
+import { Predicate } from "../../mir/operands.ts";
 import { orderingOperand, scopeOperand } from "../../mir/sync-scopes.ts";
 import type { Type } from "../../mir/types.ts";
+import { allocateDynamically, newStackObject } from "./stack.ts";
 import type { Translator } from "./translator.ts";
 import { leavesOf } from "./types.ts";
 
@@ -123,24 +124,17 @@ export function translateFence({ b, body }: Translator, inst: Value): void {
 }
 
 export function translateAlloca(t: Translator, inst: Value): Reg {
-  const { body, b, fn } = t;
+  const { body } = t;
   if (body.type(inst).addressSpace !== AddressSpace.Private) {
     t.fail(`alloca must be in addrspace(5), not in address space ${body.type(inst).addressSpace}`);
   }
   const count = body.constant(body.operand(inst, 0));
-  if (count?.kind !== ConstantKind.Integer || body.block(inst) !== ENTRY_BLOCK)
-    t.fail("dynamic alloca is not supported");
-  const size = Math.max(1, body.sourceType(inst).allocSize * unsignedValue(count));
-  const slots = fn.info.stackObjects.push({
-    size,
-    align: body.align(inst),
-    kind: "variable",
-    offset: 0,
-    name: body.name(inst),
-  });
+  const elementSize = body.sourceType(inst).allocSize;
+  const align = body.align(inst);
+  if (count?.kind !== ConstantKind.Integer || body.block(inst) !== ENTRY_BLOCK) {
+    return allocateDynamically(t, t.operand(inst, 0), elementSize, align);
+  }
   t.objects[inst] = inst + 1;
-  return b
-    .define(Op.G_FRAME_INDEX, t.typeOf(inst))
-    .imm(slots - 1, 0, Kind.FrameIndex)
-    .value();
+  const size = Math.max(1, elementSize * unsignedValue(count));
+  return newStackObject(t, { size, align, kind: "variable", offset: 0, name: body.name(inst) });
 }

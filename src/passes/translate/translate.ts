@@ -10,12 +10,14 @@ import { type Body, ENTRY_BLOCK, type IrBlock, type Value } from "../../ir/body.
 import { ConstantKind } from "../../ir/constants.ts";
 import { IrOpcode, isBinary, isCast } from "../../ir/instructions.ts";
 import type { IrFunction } from "../../ir/module.ts";
+import { STACK_POINTER } from "../../isa/calling-convention.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { MachineFunction } from "../../mir/function.ts";
 import { FunctionInfo } from "../../mir/function-info.ts";
 import type { MachineModule } from "../../mir/module.ts";
 import { type Block, type Inst, Kind, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { DepthFirstSearch } from "../../support/graph.ts";
+import { frameBase, movesStackPointer } from "../allocate/frame.ts";
 import type { ModulePlan } from "../module/plan.ts";
 import { elementAddress } from "./addresses.ts";
 import {
@@ -26,6 +28,8 @@ import {
   translateShuffle,
 } from "./aggregates.ts";
 import { flagsOf, translateBinary, translateCast, translateCompare } from "./arithmetic.ts";
+import { translateCalleeArguments, translateCalleeReturn } from "./callee.ts";
+import { translateFunctionCall } from "./calls.ts";
 import { buildConstant } from "./constants.ts";
 import { translateIntrinsic } from "./intrinsics.ts";
 import { translateKernelArguments } from "./kernel-arguments.ts";
@@ -66,6 +70,8 @@ export function translateFunction(module: MachineModule, plan: ModulePlan, ir: I
     }
   }
   completePhis(t, phis);
+  if (!fn.info.isEntry || movesStackPointer(fn.info)) fn.info.stackPointer = STACK_POINTER;
+  fn.info.framePointer = frameBase(fn.info);
   return fn;
 }
 
@@ -87,7 +93,7 @@ function translateArguments(t: Translator): void {
   const { info } = fn;
   if (info.isKernel) translateKernelArguments(t);
   else if (info.isShader) translateShaderArguments(t);
-  else t.fail(`'${info.name}' is neither a kernel nor a shader, and functions that are called are not supported`);
+  else translateCalleeArguments(t);
   t.prologueEnd = fn.last(fn.entry);
   for (let argument = 0; argument < body.argumentCount; argument++) {
     if (info.ir.signature.parameterAttributes(argument).has(Attribute.NoAlias)) t.objects[argument] = argument + 1;
@@ -181,7 +187,8 @@ function translateInstruction(t: Translator, inst: Value): void {
       translateBranch(t, inst);
       break;
     case IrOpcode.Ret:
-      if (body.operandCount(inst) > 0) translateShaderReturn(t, body.operand(inst, 0));
+      if (!t.fn.info.isEntry) translateCalleeReturn(t, inst);
+      else if (body.operandCount(inst) > 0) translateShaderReturn(t, body.operand(inst, 0));
       else b.begin(S_ENDPGM).imm(0).end();
       break;
     case IrOpcode.Unreachable:
@@ -214,7 +221,7 @@ function translateCall(t: Translator, call: Value): void {
   if (intrinsic !== undefined) translateIntrinsic(t, call, intrinsic);
   else if (t.body.constant(t.body.callee(call))?.kind === ConstantKind.InlineAsm)
     t.fail("inline assembly is not supported");
-  else t.fail("calls are not supported");
+  else translateFunctionCall(t, call);
 }
 
 function translateBranch(t: Translator, inst: Value): void {

@@ -28,6 +28,8 @@ export class Translator {
   readonly inputs: Reg[] = new Array(Input.Count).fill(NO_REG);
   /** The entry block's last instruction that reads an argument. Values that every block may use go after it. */
   prologueEnd: Inst = NO_INST;
+  /** Where to store the function's result, if it is too large for registers. */
+  resultAddress: Reg = NO_REG;
 
   private readonly regs: Int32Array;
   /** An aggregate's leaves, or a vector's lanes. */
