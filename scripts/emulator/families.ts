@@ -117,15 +117,16 @@ for (const configuration of CONFIGURATIONS) {
     features: `+wavefrontsize${configuration.waveSize}`,
   };
   const target = createTarget(options);
-  for (const kernel of chosen.filter(({ needs }) => needs?.(target) ?? true)) {
+  const kernels = chosen.filter(({ needs }) => needs?.(target) ?? true);
+  const sources = kernels.map((kernel) => sourceOf(kernel, target));
+  const together = values.ours ? undefined : llc(GLOBALS + sources.join(""), flagsOf(configuration));
+  const listings = together ? disassemble(together).split(/^(?=\w+ <)/m) : [];
+  for (const [i, kernel] of kernels.entries()) {
+    if (listings.some((text) => text.includes(`<test_${kernel.name}>:`) && kernel.uses.test(text)))
+      unproven.delete(kernel);
     let problem: string | undefined;
     try {
-      const source = GLOBALS + sourceOf(kernel, target);
-      const object = values.ours
-        ? compile(source, { ...options, output: "obj" }).code
-        : llc(source, flagsOf(configuration));
-      if (!object) throw new Error("llc-19 cannot compile it");
-      if (unproven.has(kernel) && kernel.uses.test(disassemble(object))) unproven.delete(kernel);
+      const object = together ?? compile(GLOBALS + sources[i], { ...options, output: "obj" }).code;
       for (let seed = 0; seed < SEEDS; seed++) problem ??= problemOf(object, kernel, target.waveSize, seed);
     } catch (error) {
       problem = messageOf(error);

@@ -17,11 +17,15 @@ export const flagsOf = ({ cpu, waveSize }: Configuration): string[] => [
   `-mattr=+wavefrontsize${waveSize}`,
 ];
 
-/** The object that `llc-19` makes, or undefined if it cannot. */
-export function llc(source: string | Uint8Array, flags: readonly string[]): Uint8Array | undefined {
+/** Throws if `llc-19` cannot compile the source. */
+export function llc(source: string | Uint8Array, flags: readonly string[]): Uint8Array {
+  const options = { input: source, stdio: "pipe", maxBuffer: 2 ** 28 } as const;
+  return new Uint8Array(execFileSync("llc-19", [...flags, "-filetype=obj", "-o", "-"], options));
+}
+
+export function llcIfPossible(source: string | Uint8Array, flags: readonly string[]): Uint8Array | undefined {
   try {
-    const options = { input: source, stdio: "pipe", maxBuffer: 2 ** 28 } as const;
-    return new Uint8Array(execFileSync("llc-19", [...flags, "-filetype=obj", "-o", "-"], options));
+    return llc(source, flags);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") throw error;
     return undefined;

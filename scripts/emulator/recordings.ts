@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Launch, run } from "../../src/index.ts";
-import { type Configuration, flagsOf, llc, messageOf } from "./llvm.ts";
+import { type Configuration, flagsOf, llcIfPossible, messageOf } from "./llvm.ts";
 
 export interface Recording {
   readonly name: string;
@@ -24,7 +24,7 @@ export function readRecordings(folder: string): Recording[] {
 export function build({ source, launch }: Recording, configuration: Configuration): Uint8Array | undefined {
   if (source.includes("amdgcn.wmma") && (configuration.cpu !== launch.cpu || configuration.waveSize !== 32))
     return undefined;
-  return llc(source, ["-O3", ...flagsOf(configuration)]);
+  return llcIfPossible(source, ["-O3", ...flagsOf(configuration)]);
 }
 
 export function problemOf(object: Uint8Array, launch: Launch, seed = 0): string | undefined {

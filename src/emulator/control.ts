@@ -25,6 +25,13 @@ const branchIf =
     };
   };
 
+function isVccZero(wave: Wave): boolean {
+  if (wave.machine.target.hasScalarLoadVcczBug && wave.counters.outstanding(Queue.Scalar) > 0) {
+    fault("reads vccz without waiting for lgkmcnt(0); on this processor a scalar load may corrupt it");
+  }
+  return wave.isMaskZero(Unit.VccLo);
+}
+
 /** Goes to the address in the operand `index` (or to the branch target), after saving the return address. */
 const jump =
   (index: number | undefined, links: boolean): Binder =>
@@ -55,8 +62,8 @@ export function controlBinders(): Record<string, Binder> {
     S_BRANCH: branchIf(() => true),
     S_CBRANCH_SCC0: branchIf((wave) => wave.scalars[Unit.Scc] === 0),
     S_CBRANCH_SCC1: branchIf((wave) => wave.scalars[Unit.Scc] === 1),
-    S_CBRANCH_VCCZ: branchIf((wave) => wave.isMaskZero(Unit.VccLo)),
-    S_CBRANCH_VCCNZ: branchIf((wave) => !wave.isMaskZero(Unit.VccLo)),
+    S_CBRANCH_VCCZ: branchIf(isVccZero),
+    S_CBRANCH_VCCNZ: branchIf((wave) => !isVccZero(wave)),
     S_CBRANCH_EXECZ: branchIf((wave) => wave.isMaskZero(Unit.ExecLo)),
     S_CBRANCH_EXECNZ: branchIf((wave) => !wave.isMaskZero(Unit.ExecLo)),
     S_GETPC_B64: (inst) => (wave) => wave.setAddress(inst.unitAt(0), wave.pc),

@@ -89,6 +89,12 @@ export class Counters {
     }
   }
 
+  /** How many operations of one queue, or of all, may be unfinished. */
+  outstanding(queue?: Queue): number {
+    if (queue !== undefined) return this.issued[queue] - this.finished[queue];
+    return this.issued.reduce((sum, issued, own) => sum + issued - this.finished[own], 0);
+  }
+
   isFinished(ticket: Ticket): boolean {
     return ticket.number <= this.finished[ticket.queue];
   }
@@ -110,6 +116,7 @@ export class Counters {
   /** Loads of one kind write their results in order. Samples and plain loads do not, though they share a counter. */
   private landsAfter({ queue }: Instruction, earlier: Ticket): boolean {
     return (
+      this.target.writesLoadsInOrder &&
       queue !== undefined &&
       queue < Queue.Scalar &&
       queue === earlier.instruction.queue &&

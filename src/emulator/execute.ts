@@ -3,7 +3,7 @@ import { Unit } from "../isa/registers.ts";
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
 import { holdsSources } from "./counters.ts";
 import { Fault, fault } from "./fault.ts";
-import type { Instruction } from "./instruction.ts";
+import type { Execute, Instruction } from "./instruction.ts";
 import { DEFAULT_MAX_STEPS } from "./machine.ts";
 import { type Program, registerName } from "./program.ts";
 import type { Wave } from "./wave.ts";
@@ -51,8 +51,8 @@ function runTurn(program: Program, wave: Wave, length: number): number {
       else instructions.memory++;
       if (hasLanes) statistics.laneOperations += wave.active().count;
       wave.pc += inst.size;
-      execute(wave);
-      options.trace?.(traceLine(program, wave, inst));
+      if (options.trace) options.trace(traced(program, wave, inst, execute));
+      else execute(wave);
     }
   } catch (error) {
     if (error instanceof Fault) report(program, wave, address, error);
@@ -84,8 +84,11 @@ function report(program: Program, wave: Wave, address: number, { message, lane, 
 
 const word = (value: number): string => (value >>> 0).toString(16).padStart(8, "0");
 
-/** A vector register shows its active lanes, or one word if they all agree. */
-function traceLine(program: Program, wave: Wave, inst: Instruction): string {
+/** Runs an instruction and says what it did. A vector register shows its active lanes, or one word if they agree. */
+function traced(program: Program, wave: Wave, inst: Instruction, execute: Execute): string {
+  const outstanding = wave.counters.outstanding();
+  execute(wave);
+  const finished = outstanding - wave.counters.outstanding();
   const { list, count } = wave.active();
   const written = inst.writes.map((unit) => {
     if (unit < Unit.Vgpr0)
@@ -93,6 +96,7 @@ function traceLine(program: Program, wave: Wave, inst: Instruction): string {
     const words = Array.from(list.subarray(0, count), (lane) => word(wave.vector(unit)[lane]));
     return `${registerName(unit)}=[${(new Set(words).size === 1 ? words.slice(0, 1) : words).join(" ")}]`;
   });
+  if (finished > 0) written.push(`finished=${finished}`);
   const text = program.print(inst.operands).padEnd(48);
   return `${wave.workgroup.id.join(",")}/${wave.index} ${program.placeOf(inst.address)}  ${text} ${written.join(" ")}`.trimEnd();
 }

@@ -170,6 +170,8 @@ export const baseline = {
   storesReadDataLate: true,
   /** A flat access leaves both of its counters in order with other accesses. */
   hasOrderedFlatCounts: false,
+  /** Loads of one kind write their registers in the order that they issued. */
+  writesLoadsInOrder: true,
   /** A wave may wait at a barrier with memory operations unfinished. */
   hasBackOffBarrier: false,
   /** Geometry shaders announce their output with messages. */

@@ -206,6 +206,7 @@ const rdna4 = family(rdna35, {
   maxBufferOffset: 0x7fffff,
   hasRestrictedSoffset: true,
   hasSplitCounters: true,
+  writesLoadsInOrder: false,
   needsSeparateImageAddresses: true,
 });
 

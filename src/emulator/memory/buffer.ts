@@ -103,11 +103,11 @@ export function bindBufferAddress(inst: Instruction, { addressing }: MemoryAcces
     const buffer = new BufferDescriptor(wave, inst);
     const base = buffer.base + (scalarOffset(wave) >>> 0);
     if (addressing & Addressing.Address64) {
-      // Adding the words keeps a negative address exact.
+      // Either part may be negative, and the sum wraps at 48 bits.
       const [lows, highs] = [wave.vector(unit), wave.vector(unit + 1)];
       return (lane, offset) => {
         const low = base + (lows[lane] >>> 0) + constant + offset;
-        return wave.address(low, highAddress(low) + highs[lane]);
+        return wave.address(low, (highAddress(low) + highs[lane]) & 0xffff);
       };
     }
     const indexOf = (lane: number): number => (hasIndex ? wave.vector(unit)[lane] >>> 0 : 0);
