@@ -1,14 +1,17 @@
-/** Bundles the library and the command into `dist/`, or a given folder. `--types` adds the type declarations. */
+/**
+ * Bundles the library and the command into `dist/`, or a given folder.
+ * `--package` builds for publishing: with type declarations, and without the layout that makes profiles readable.
+ */
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import yaml from "yaml";
 
-const shared = { bundle: true, platform: "node", target: "node20", minifySyntax: true, logLevel: "warning" };
-
-const { values, positionals } = parseArgs({ options: { types: { type: "boolean" } }, allowPositionals: true });
+const { values, positionals } = parseArgs({ options: { package: { type: "boolean" } }, allowPositionals: true });
 const [dist = "dist"] = positionals;
+const minify = { minifySyntax: true, minifyWhitespace: values.package };
+const shared = { bundle: true, platform: "node", target: "node20", logLevel: "warning", ...minify };
 
 if (dist === "dist") rmSync(dist, { recursive: true, force: true });
 await build({ ...shared, entryPoints: ["src/index.ts"], outdir: dist, format: "esm", packages: "external" });
@@ -34,7 +37,7 @@ await build({
   plugins: [lazyYaml],
 });
 
-if (values.types) {
+if (values.package) {
   const compiler = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json", "--outDir", `${dist}/types`];
   execFileSync(process.execPath, compiler, { stdio: "inherit" });
 }

@@ -46,27 +46,39 @@ export const FEATURE_NAMES: readonly string[] = "wavefrontsize32 wavefrontsize64
 
 const SYSTEMS: readonly Os[] = ["amdhsa", "amdpal", "mesa3d"];
 
-export function createTarget({ triple = "amdgcn--", cpu, features = "" }: TargetOptions): Target {
+const MAX_KNOWN_TARGETS = 256;
+const knownTargets = new Map<string, Target>();
+
+/** Targets never change, and building one takes as long as emitting a small kernel, so compilations share them. */
+export function createTarget({ triple = "amdgcn--", cpu = "", features = "" }: TargetOptions): Target {
+  const key = `${triple}\n${cpu}\n${features}`;
+  let target = knownTargets.get(key);
+  if (!target) {
+    target = buildTarget(triple, cpu, features);
+    if (knownTargets.size === MAX_KNOWN_TARGETS) knownTargets.clear();
+    knownTargets.set(key, target);
+  }
+  return target;
+}
+
+function buildTarget(triple: string, cpu: string, features: string): Target {
   const [architecture, ...rest] = triple.split("-");
   if (architecture !== "amdgcn") fail(NO_POSITION, `unsupported triple '${triple}': the architecture must be amdgcn`);
   const os = SYSTEMS.find((system) => rest.includes(system)) ?? "none";
   const name = cpu || (os === "amdhsa" ? "generic-hsa" : "generic");
   const processor = processors.find((row) => row.names.includes(name));
-  if (!processor)
-    fail(
-      NO_POSITION,
-      `unknown processor '${name}'${didYouMean(
-        name,
-        processors.flatMap((row) => row.names),
-      )}`,
-    );
+  if (!processor) {
+    const names = processors.flatMap((row) => row.names);
+    fail(NO_POSITION, `unknown processor '${name}'${didYouMean(name, names)}`);
+  }
 
   const has = { ...processor.family, ...processor.differences };
   const attributes = parseAttributes(features);
   const waveSize = chooseWaveSize(has, attributes, name);
+  // In V8, a literal that starts with a spread can get a hidden class of its own, which would slow every feature test.
   return {
-    ...has,
     processor,
+    ...has,
     name: processor.names[0],
     triple,
     os,
