@@ -47,12 +47,11 @@ export function redirect(fn: MachineFunction, block: Block, from: Block, to: Blo
 }
 
 /**
- * Moves `first` (if any) and all that follows it, with the outgoing edges, to a new block that comes next in
- * the layout. The old block is left with no successor and no terminator. The cost is the number of
+ * Moves `first` (if any) and all that follows it, with the outgoing edges, to `rest`: by default, a new block
+ * that comes next. The old block is left with no successor and no terminator. The cost is the number of
  * instructions moved, so split a block from its end backwards.
  */
-export function splitBlock(fn: MachineFunction, block: Block, first: Inst): Block {
-  const rest = fn.newBlock(block);
+export function splitBlock(fn: MachineFunction, block: Block, first: Inst, rest: Block = fn.newBlock(block)): Block {
   for (let inst = first, next = first; inst !== NO_INST; inst = next) {
     next = fn.next(inst);
     fn.moveBefore(inst, rest, NO_INST);

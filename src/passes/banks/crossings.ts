@@ -11,7 +11,7 @@ import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
 import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
 import { selectorOf } from "../select/selectors.ts";
 import { loadByLanes } from "./scalar-buffer-loads.ts";
-import { buildWaterfall, type Waterfall } from "./waterfall.ts";
+import { buildWaterfalls, type Waterfall } from "./waterfall.ts";
 
 const NONE: readonly number[] = [];
 const MAX_VECTOR_LOAD_BYTES = 16;
@@ -38,7 +38,7 @@ export class Crossings {
         else if (fn.traits(inst) & Trait.Generic) this.feed(inst);
       }
     }
-    for (const waterfall of this.waterfalls.reverse()) buildWaterfall(this.b, waterfall);
+    buildWaterfalls(this.b, this.waterfalls);
   }
 
   /** A copy from a vector register to a scalar one is selected as a read of the first active lane. */

@@ -9,7 +9,7 @@ import { NO_REG, type Reg, WHOLE } from "../../isa/registers.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { splitBlock } from "../../mir/graph-edits.ts";
 import { maskOpcodes, WATERFALL_LOOP } from "../../mir/lane-masks.ts";
-import { Bank, type Inst, NO_INST, Predicate, RegFlag } from "../../mir/operands.ts";
+import { Bank, type Block, type Inst, NO_INST, Predicate, RegFlag } from "../../mir/operands.ts";
 import { bitsOf, s32, s64 } from "../../mir/types.ts";
 
 const V_READFIRSTLANE_B32 = opcode("V_READFIRSTLANE_B32");
@@ -23,16 +23,22 @@ export interface Waterfall {
   readonly operands: readonly number[];
 }
 
-/** Needs a bank for every register, and keeps that true. Splitting a block is cheapest from its end. */
-export function buildWaterfall(b: GenericBuilder, { first, last, user, operands }: Waterfall): void {
+/** Takes them in layout order. Needs a bank for every register, and keeps that true. */
+export function buildWaterfalls(b: GenericBuilder, waterfalls: readonly Waterfall[]): void {
+  // Blocks are numbered in layout order, as in LLVM, but splitting is linear only from the end.
+  const blocks = waterfalls.map(() => [0, 1, 2, 3].map(() => b.fn.newBlock()));
+  for (let index = waterfalls.length - 1; index >= 0; index--) build(b, waterfalls[index], blocks[index]);
+}
+
+function build(b: GenericBuilder, { first, last, user, operands }: Waterfall, blocks: readonly Block[]): void {
   const { fn } = b;
   const { exec } = fn.target;
   const op = maskOpcodes(fn.target);
   const before = fn.blockOf(first);
-  const rest = splitBlock(fn, before, fn.next(last));
-  const body = splitBlock(fn, before, first);
-  const header = fn.newBlock(before);
-  const restore = fn.newBlock(body);
+  const [header, body, restore, rest] = blocks;
+  for (const block of [rest, restore, body, header]) fn.moveBlock(block, before);
+  splitBlock(fn, before, fn.next(last), rest);
+  splitBlock(fn, before, first, body);
   for (const [from, to] of [
     [before, header],
     [header, body],
