@@ -57,6 +57,8 @@ export const baseline = {
   hasScalarPack: false,
   hasScalarFloat: false,
   hasScalarArithmetic64: false,
+  /** `s_getpc_b64` gives 48 bits, and leaves extending their sign to the program. */
+  zeroExtendsProgramCounter: false,
 
   // Vector unit
   /** How many scalar registers and literals a vector instruction can read. */

@@ -198,6 +198,7 @@ const rdna4 = family(rdna35, {
   caches: "rdna4",
   hasArchitectedSgprs: true,
   hasScalarArithmetic64: true,
+  zeroExtendsProgramCounter: true,
   hasIndependentDualMoves: true,
   hasGds: false,
   flatOffsetBits: 24,

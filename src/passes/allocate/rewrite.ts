@@ -11,9 +11,11 @@ import { type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { baseOf } from "./assignment.ts";
 import { emitConstant64, emitCopy } from "./copies.ts";
 import type { Frame } from "./frame.ts";
+import { emitPcRelative } from "./pc-relative.ts";
 import { emitReload, emitStore } from "./spill-access.ts";
 
 const WIDE_MOVES: readonly Opcode[] = [opcode("S_MOV_B64_IMM_PSEUDO"), opcode("V_MOV_B64_PSEUDO")];
+const PC_RELATIVE = opcode("SI_PC_ADD_REL_OFFSET");
 const KEPT_FLAGS = RegFlag.Def | RegFlag.Implicit | RegFlag.EarlyClobber;
 
 /** Homes stay virtual. */
@@ -71,6 +73,9 @@ export function expandPseudos(frame: Frame): void {
       fn.erase(inst);
     } else if (format === Format.Pseudo && isMove) {
       expandMove(builder.before(inst), frame, inst);
+      fn.erase(inst);
+    } else if (op === PC_RELATIVE) {
+      emitPcRelative(builder.before(inst), inst);
       fn.erase(inst);
     } else if (format === Format.Pseudo && name.endsWith("_term")) {
       fn.setOpcode(inst, opcode(name.slice(0, -"_term".length)));
