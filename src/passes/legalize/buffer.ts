@@ -103,10 +103,12 @@ const loadName = (bytes: number): string => LOADS[bytes] ?? "G_AMDGPU_BUFFER_LOA
 const fillsRegisters = (type: Type): boolean =>
   bitsOf(type) % 32 === 0 && elementBits(type) % 16 === 0 && !isPointer(type);
 
+/** Without loads of three dwords, a fourth is read: a buffer access cannot fault. */
+const isWidened = (b: Rewriter, access: MemoryAccess, limit: number): boolean =>
+  access.bytes === 12 && limit >= 16 && !b.fn.target.hasDwordx3;
+
 export function loadBytes(b: Rewriter, type: Type, address: BufferAddress, access: MemoryAccess, limit = 16): Reg {
-  // Without loads of three dwords, a fourth is read: a buffer access cannot fault.
-  const isWidened = access.bytes === 12 && limit >= 16 && !b.fn.target.hasDwordx3;
-  const pieces = isWidened ? [access.resized(v4s32, 0)] : piecesOf(b, access, limit);
+  const pieces = isWidened(b, access, limit) ? [access.resized(v4s32, 0)] : piecesOf(b, access, limit);
   if (pieces[0] === access && fillsRegisters(type)) return buildBufferAccess(b, loadName(4), type, [], address, access);
   const words: Reg[] = [];
   for (const piece of pieces) {
@@ -165,6 +167,10 @@ function legalizeLoad(b: Rewriter, inst: Inst, { stem, converts }: BufferIntrins
     );
   }
   if (!converts && !hasStatus) return loadBytes(b, type, address, access);
+  if (converts && !hasStatus && elementBits(type) === 32 && isWidened(b, access, 16)) {
+    const data = buildBufferAccess(b, stem, v4s32, [], address, access.resized(v4s32, 0));
+    return b.merge(type, b.lanes(data).slice(0, 3));
+  }
   if (converts) checkComponents(b, type);
   else if (!PIECE_SIZES.includes(access.bytes)) b.fail("a buffer load with a status must be a single access");
   const isD16 = converts && elementBits(type) === 16;

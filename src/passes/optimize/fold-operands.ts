@@ -236,8 +236,10 @@ class Folder {
     let file = classFiles(fn.regClass(result)) === File.Scalar ? File.Scalar : File.Vector;
     if (fn.options.globalIsel || !fn.hasOneUse(result)) return file;
     const user = fn.user(fn.firstUse(result));
-    const offset = describe(fn.opcode(user)).slot[Role.Soffset];
-    if (offset >= 0 && fn.isReg(user, offset) && isVirtual(fn.reg(user, offset))) {
+    const { slot } = describe(fn.opcode(user));
+    const offset = slot[Role.Soffset];
+    const isAddress = fn.useIndex(fn.firstUse(result)) === slot[Role.Vaddr];
+    if (offset >= 0 && isAddress && fn.isReg(user, offset) && isVirtual(fn.reg(user, offset))) {
       this.trace(fn.reg(user, offset), fn.subReg(user, offset), File.Scalar, scalarClass(1), false);
       if (this.isConstant && this.low === low) file = File.Scalar;
       this.low = low;
