@@ -59,7 +59,8 @@ function isPerLane(fn: MachineFunction, inst: Inst): boolean {
     return isPhysical(source) && (fileOf(source) !== File.Scalar || isLaneMask(fn, fn.reg(inst, 0)));
   }
   const access = fn.memory(inst);
-  if (access !== undefined) {
+  // As in LLVM's MIR, a scalar buffer load's memory operand names no address space.
+  if (access !== undefined && (op < Op.G_AMDGPU_S_BUFFER_LOAD || op > Op.G_AMDGPU_S_BUFFER_LOAD_SSHORT)) {
     const space = access.addressSpace;
     if (access.is(Access.Store) || space === AddressSpace.Private || space === AddressSpace.Flat) return true;
   }

@@ -64,15 +64,16 @@ export class Crossings {
     if (scalarOperands.length > 0) this.feedScalars(inst, scalarOperands);
   }
 
-  /** A memory access is repeated for each value of its operands. Anything else is defined only for uniform ones. */
+  /** A memory access or an image query is repeated for each value of its operands. Anything else is defined only for uniform ones. */
   private feedScalars(inst: Inst, indices: readonly number[]): void {
     const { fn, b } = this;
     const operands: number[] = [];
+    const usesDescriptor = fn.memory(inst) !== undefined || fn.opcode(inst) === Op.G_AMDGPU_INTRIN_IMAGE_LOAD;
     for (const index of indices) {
       const reg = fn.reg(inst, index);
       if (!isVirtual(reg) || fn.bank(reg) === Bank.Sgpr) continue;
       b.before(inst);
-      if (fn.memory(inst) && (this.divergent[reg] || fn.options.globalIsel)) operands.push(index);
+      if (usesDescriptor && (this.divergent[reg] || fn.options.globalIsel)) operands.push(index);
       else fn.setReg(inst, index, this.copyTo(Bank.Sgpr, reg));
     }
     if (operands.length > 0) this.waterfalls.push({ first: inst, last: inst, user: inst, operands });

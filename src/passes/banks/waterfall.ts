@@ -4,7 +4,8 @@
  * Each turn takes the first active lane's value, runs the instructions for the lanes that share it, and switches
  * those lanes off. The loop has LLVM's form until the masks stage.
  */
-import { opcode } from "../../isa/opcodes.ts";
+import { Op, opcode } from "../../isa/opcodes.ts";
+import { scalarClass } from "../../isa/register-classes.ts";
 import { NO_REG, type Reg, WHOLE } from "../../isa/registers.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { splitBlock } from "../../mir/graph-edits.ts";
@@ -62,6 +63,11 @@ function build(b: GenericBuilder, { first, last, user, operands }: Waterfall, bl
       matches = andEqual(b, matches, scalars.get(vector) as Reg, vector);
     }
     fn.setReg(user, index, scalars.get(vector) as Reg);
+  }
+  if (fn.options.globalIsel && fn.opcode(fn.definition(matches)) === Op.G_ICMP) {
+    // In LLVM's MIR, a lone comparison has a wider class than its copy.
+    fn.setRegClass(matches, scalarClass(fn.target.waveSize / 32));
+    matches = fn.reg(b.copy(fn.newRegOfClass(op.regClass), matches), 0);
   }
   const remaining = fn.newRegOfClass(op.regClass);
   b.begin(op.saveAnd).def(remaining).use(matches, WHOLE, RegFlag.Kill).end();

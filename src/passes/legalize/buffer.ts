@@ -49,8 +49,8 @@ function splitOffset(b: Rewriter, offset: Reg, further: number): [Reg, number] {
   const addend = (constant + further) | 0;
   const folded = addend < 0 ? 0 : addend & b.fn.target.maxBufferOffset;
   const rest = addend - folded;
-  if (base === NO_REG) return [b.constant(s32, rest), folded];
   if (rest === constant && rest !== 0) return [offset, folded];
+  if (base === NO_REG) return [b.constant(s32, rest), folded];
   return [rest === 0 ? base : b.withConstant(Op.G_ADD, base, rest), folded];
 }
 

@@ -101,9 +101,6 @@ function selectBuffer(s: Selection, inst: Inst): boolean {
   const returns = isAtomic && !fn.isUnused(result);
   const dwords = dwordCount(fn.type(result));
   const hasComparand = fn.opcode(inst) === Op.G_AMDGPU_BUFFER_ATOMIC_CMPSWAP;
-  const data = hasComparand
-    ? s.tuple(s.temporary(Bank.Vgpr, 2 * dwords), [fn.reg(inst, 1), fn.reg(inst, 2)])
-    : fn.reg(inst, at - 1);
   const index = fn.imm(inst, last) ? fn.reg(inst, at + BufferOperand.Index) : NO_REG;
   const address = addressOf(
     s,
@@ -111,6 +108,9 @@ function selectBuffer(s: Selection, inst: Inst): boolean {
     fn.reg(inst, at + BufferOperand.VectorOffset),
     fn.reg(inst, at + BufferOperand.ScalarOffset),
   );
+  const data = hasComparand
+    ? s.tuple(s.temporary(Bank.Vgpr, 2 * dwords), [fn.reg(inst, 1), fn.reg(inst, 2)])
+    : fn.reg(inst, at - 1);
   // Helper lanes must not store.
   const op = available(s, `${stem}${address.mode}${returns ? "_RTN" : results === 0 ? "_exact" : ""}`);
   const policy = isAtomic ? (fn.imm(inst, last - 1) & ~CachePolicy.Glc) | Number(returns) : fn.imm(inst, last - 1);

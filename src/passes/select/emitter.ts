@@ -7,8 +7,8 @@ import {
   Role,
   SourceModifier,
 } from "../../isa/instruction-info.ts";
-import type { Opcode } from "../../isa/opcodes.ts";
-import { classDwords, classFiles, NO_CLASS } from "../../isa/register-classes.ts";
+import { Op, type Opcode } from "../../isa/opcodes.ts";
+import { classDwords, classFiles, NO_CLASS, scalarClass } from "../../isa/register-classes.ts";
 import { File, NO_REG, type Reg, WHOLE } from "../../isa/registers.ts";
 import { opcodeFor } from "../../isa/relations.ts";
 import { describe } from "../../isa/table.ts";
@@ -53,12 +53,16 @@ export class Emitter {
   emit(recipe: Recipe, inst: Inst): void {
     const { fn } = this.s;
     const defCount = fn.defCount(inst);
-    this.build(
+    const result = this.build(
       recipe,
       defCount > 0 ? fn.reg(inst, 0) : NO_REG,
       defCount > 1 ? fn.reg(inst, 1) : NO_REG,
       fn.flags(inst),
     );
+    if (fn.options.globalIsel && fn.opcode(inst) === Op.G_ADD && fn.defCount(fn.definition(result)) > 1) {
+      // In LLVM's MIR, an integer sum's unused carry has a wider class than a pointer's.
+      fn.setRegClass(fn.reg(fn.definition(result), 1), scalarClass(fn.target.waveSize / 32));
+    }
   }
 
   /** Returns the result, which is a new register if `result` is `NO_REG`. */

@@ -23,7 +23,8 @@ const reinterpretation: Selector = {
     const { fn } = s;
     const result = fn.reg(inst, 0);
     const source = fn.reg(inst, 1);
-    s.copy(result, source, s.partIndex(source, 0, classDwords(s.classOf(result))));
+    if (s.classOf(result) === s.classOf(source)) fn.replaceUses(result, source);
+    else s.copy(result, source, s.partIndex(source, 0, classDwords(s.classOf(result))));
     return true;
   },
 };

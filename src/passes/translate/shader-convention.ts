@@ -1,6 +1,6 @@
 /**
  * Shaders' arguments and results. `inreg` arguments arrive in consecutive SGPRs and the others in consecutive VGPRs.
- * Integer results leave in SGPRs and float results in VGPRs, for a part that the driver appends.
+ * Floats of up to 32 bits leave in VGPRs and other results in SGPRs, for a part that the driver appends.
  */
 import { Attribute, CallingConvention } from "../../ir/attributes.ts";
 import type { Body, Value } from "../../ir/body.ts";
@@ -8,12 +8,14 @@ import { opcode } from "../../isa/opcodes.ts";
 import { type Reg, sgpr, vgpr, WHOLE } from "../../isa/registers.ts";
 import { Input } from "../../mir/function-info.ts";
 import { RegFlag } from "../../mir/operands.ts";
+import { s32 } from "../../mir/types.ts";
 import { preload, readLiveIn, useArchitectedWorkgroupIds } from "./inputs.ts";
 import { fromParts, partTypes, toParts } from "./register-parts.ts";
 import type { Translator } from "./translator.ts";
 import { leavesOf } from "./types.ts";
 
 const SI_RETURN_TO_EPILOG = opcode("SI_RETURN_TO_EPILOG");
+const READ_FIRST_LANE = opcode("V_READFIRSTLANE_B32");
 
 const MAX_ARGUMENT_SGPRS = 44;
 const MAX_ARGUMENT_VGPRS = 136;
@@ -105,10 +107,13 @@ export function translateShaderReturn(t: Translator, result: Value): void {
   let vgprs = 0;
   leavesOf(t.body.type(result), b.position).forEach(({ type }, leaf) => {
     for (const part of toParts(t, values[leaf], type, fn.info.ir.signature.resultAttributes)) {
-      const reg = type.scalar.isFloat ? vgpr(vgprs++) : sgpr(sgprs++);
+      const isVector = type.scalar.isFloat && type.scalar.bits <= 32;
+      const reg = isVector ? vgpr(vgprs++) : sgpr(sgprs++);
       checkRoom(t, sgprs, vgprs, "results");
       returned.push(reg);
-      b.copy(reg, part);
+      // LLVM does not trust a scalar result to be uniform.
+      const isRead = fn.options.globalIsel && !isVector;
+      b.copy(reg, isRead ? b.begin(READ_FIRST_LANE).def(fn.newReg(s32)).use(part).value() : part);
     }
   });
   b.begin(SI_RETURN_TO_EPILOG);

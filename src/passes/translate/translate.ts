@@ -12,6 +12,7 @@ import { IrOpcode, isBinary, isCast } from "../../ir/instructions.ts";
 import type { IrFunction } from "../../ir/module.ts";
 import { STACK_POINTER } from "../../isa/calling-convention.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
+import { firstUnit } from "../../isa/registers.ts";
 import { MachineFunction } from "../../mir/function.ts";
 import { FunctionInfo } from "../../mir/function-info.ts";
 import type { MachineModule } from "../../mir/module.ts";
@@ -70,6 +71,7 @@ export function translateFunction(module: MachineModule, plan: ModulePlan, ir: I
     }
   }
   completePhis(t, phis);
+  fn.blocks[fn.entry].liveIns.sort((a, b) => firstUnit(a) - firstUnit(b));
   if (!fn.info.isEntry || movesStackPointer(fn.info)) fn.info.stackPointer = STACK_POINTER;
   fn.info.framePointer = frameBase(fn.info);
   return fn;
