@@ -132,11 +132,10 @@ function takesBus(view: OperandView, index: number, info: InstructionInfo): bool
   return true;
 }
 
-/** VCC or M0, where the instruction reads it without naming it. */
-function implicitScalar({ implicitUses }: InstructionInfo, target: Target): Reg {
+/** VCC or M0, where the instruction reads it without naming it. As for LLVM, a named `vcc_lo` is another value. */
+function implicitScalar({ implicitUses }: InstructionInfo): Reg {
   for (let i = 0; i < implicitUses.length; i++) {
-    if (implicitUses[i] === VCC) return target.vcc;
-    if (implicitUses[i] === M0) return M0;
+    if (implicitUses[i] === VCC || implicitUses[i] === M0) return implicitUses[i];
   }
   return NO_REG;
 }
@@ -148,7 +147,7 @@ function checkConstantBus(
   report: Report,
   literal: number,
 ): void {
-  const implicit = implicitScalar(info, target);
+  const implicit = implicitScalar(info);
   let count = (literal >= 0 ? 1 : 0) + (implicit === NO_REG ? 0 : 1);
   let last = literal;
   let isLiteralTwice = false;
@@ -175,7 +174,7 @@ function checkVectorAlu(view: OperandView, info: InstructionInfo, target: Target
     report("VOP3 instruction uses literal", view.isAssembly ? literal : -1);
   }
   checkConstantBus(view, info, target, report, literal);
-  if (view.isAssembly) checkLdsDirect(view, info, report);
+  if (view.isAssembly) checkSourceOnlyRegisters(view, info, report);
 
   if (traits & Trait.Sdwa) checkSdwa(view, info, target, report);
   else if (traits & Trait.Dpp) checkDpp(view, info, target, report);
@@ -194,8 +193,14 @@ function checkVectorAlu(view: OperandView, info: InstructionInfo, target: Target
   }
 }
 
-/** Only the first source reads LDS, and a reversed operation's first source is its second. */
-function checkLdsDirect(view: OperandView, { operands, traits, name }: InstructionInfo, report: Report): void {
+/** The `src_` registers. Only the first source reads LDS, and a reversed operation's first source is its second. */
+function checkSourceOnlyRegisters(
+  view: OperandView,
+  { operands, defCount, traits, name }: InstructionInfo,
+  report: Report,
+): void {
+  const result = defCount > 0 ? firstUnit(view.register(0)) : 0;
+  if (result !== Unit.Null && hasAnyWidth(result)) report("this register can only be read", 0);
   for (let i = 0; i < operands.length; i++) {
     if (view.register(i) !== physical(Unit.LdsDirect)) continue;
     if (operands[i].role !== Role.Src0) report("lds_direct may be used as src0 only", i);

@@ -1,5 +1,4 @@
 /** The fields that some instructions pack into their immediates. */
-import { type BySet, pick } from "./instruction-sets.ts";
 import type { Target } from "./target.ts";
 
 /** A run of an immediate's bits, or two where a later generation widened the field. */
@@ -40,15 +39,17 @@ export type WaitcntFields = readonly [vm: PackedField, exp: PackedField, lgkm: P
 
 const EXPCNT = new PackedField("expcnt", 4, 3);
 const SPLIT_VMCNT = new PackedField("vmcnt", 0, 4, 14, 2);
-const WAITCNT: BySet<WaitcntFields> = {
-  gfx6: [new PackedField("vmcnt", 0, 4), EXPCNT, new PackedField("lgkmcnt", 8, 4)],
-  gfx9: [SPLIT_VMCNT, EXPCNT, new PackedField("lgkmcnt", 8, 4)],
-  gfx10: [SPLIT_VMCNT, EXPCNT, new PackedField("lgkmcnt", 8, 6)],
-  gfx11: [new PackedField("vmcnt", 10, 6), new PackedField("expcnt", 0, 3), new PackedField("lgkmcnt", 4, 6)],
-};
+/** Up to GFX8, GFX9, GFX10, and from GFX11. */
+const WAITCNT: readonly WaitcntFields[] = [
+  [new PackedField("vmcnt", 0, 4), EXPCNT, new PackedField("lgkmcnt", 8, 4)],
+  [SPLIT_VMCNT, EXPCNT, new PackedField("lgkmcnt", 8, 4)],
+  [SPLIT_VMCNT, EXPCNT, new PackedField("lgkmcnt", 8, 6)],
+  [new PackedField("vmcnt", 10, 6), new PackedField("expcnt", 0, 3), new PackedField("lgkmcnt", 4, 6)],
+];
 
 /** Of `s_waitcnt`. */
-export const waitcntFields = (target: Target): WaitcntFields => pick(WAITCNT, target.instructionSet) as WaitcntFields;
+export const waitcntFields = ({ generation }: Target): WaitcntFields =>
+  WAITCNT[Math.min(Math.max(generation - 8, 0), 3)];
 
 /** Of `s_wait_loadcnt_dscnt` and `s_wait_storecnt_dscnt`. */
 export const COMBINED_WAIT = { memory: new PackedField("memory", 8, 6), ds: new PackedField("ds", 0, 6) } as const;

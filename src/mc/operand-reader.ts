@@ -20,6 +20,7 @@ import { fitsClass, type RegisterCodes, specialRegisters } from "./register-code
 export type ReadExpression = (cursor: Cursor, primaryOnly: boolean) => bigint | number;
 
 export const INVALID_OPERAND = "invalid operand for instruction";
+export const TOO_FEW_OPERANDS = "too few operands for instruction";
 
 export class OperandReader {
   /** The form that the text is being matched against. */
@@ -113,6 +114,7 @@ export class OperandReader {
     const reg = this.register();
     if (reg !== NO_REG) return this.storeRegister(index, reg, start);
     const { immediates, type } = this.form.info.operands[index];
+    if (this.cursor.atEndOfStatement()) return this.reject(TOO_FEW_OPERANDS);
     if (immediates === Immediates.None || !this.startsExpression()) return this.reject(INVALID_OPERAND);
     const isMarked = this.cursor.eatWordBefore("lit", Char.OpenParen);
     if (!this.constant(index, type, primaryOnly)) return this.reject("the operand cannot hold this value", start);

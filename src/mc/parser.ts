@@ -8,7 +8,7 @@ import { type Catalog, catalogOf } from "./catalog.ts";
 import { Char, type Cursor } from "./cursor.ts";
 import type { Form } from "./form.ts";
 import { type McInstruction, McKind } from "./instruction.ts";
-import { INVALID_OPERAND, OperandReader, type ReadExpression } from "./operand-reader.ts";
+import { INVALID_OPERAND, OperandReader, type ReadExpression, TOO_FEW_OPERANDS } from "./operand-reader.ts";
 
 export class InstructionParser {
   private readonly catalog: Catalog;
@@ -63,7 +63,7 @@ export class InstructionParser {
       const start = cursor.start();
       if (!piece.parse(reader)) {
         const isMissing = cursor.position === start && cursor.atEndOfStatement();
-        return reader.reject(isMissing ? "too few operands for instruction" : INVALID_OPERAND, start);
+        return reader.reject(isMissing ? TOO_FEW_OPERANDS : INVALID_OPERAND, start);
       }
       cursor.eat(Char.Comma);
     }

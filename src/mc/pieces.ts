@@ -79,10 +79,14 @@ export function integer(min: number, max: number, spell: (value: number) => stri
 
 /** One of `names`, which stands for its index. */
 export function choice(names: readonly string[]): PieceMaker {
-  return (index) => ({
-    print: (inst) => names[inst.values[index]] ?? `${inst.values[index]}`,
-    parse: (reader) => reader.choice(names) && reader.store(index, reader.result),
-  });
+  return (index, form) => {
+    const { accepts } = form;
+    form.accepts = (inst) => inst.values[index] < names.length && (accepts?.(inst) ?? true);
+    return {
+      print: (inst) => names[inst.values[index]] ?? `${inst.values[index]}`,
+      parse: (reader) => reader.choice(names) && reader.store(index, reader.result),
+    };
+  };
 }
 
 /** `name:` and then `inner`. Unless `always`, it is printed only where the operand differs from its default. */

@@ -4,7 +4,16 @@ import { Role, ValueType } from "../../src/isa/instruction-info.ts";
 import { type Opcode, opcode, opcodeName } from "../../src/isa/opcodes.ts";
 import { allMax, waitcntFields } from "../../src/isa/packed-fields.ts";
 import { EXEC, MODE, VCC } from "../../src/isa/registers.ts";
-import { commuted, dualOpcode, Encoding, inEncoding, mfmaPasses, opcodeFor, Rate, rateOf } from "../../src/isa/relations.ts";
+import {
+  commuted,
+  dualOpcode,
+  Encoding,
+  inEncoding,
+  mfmaPasses,
+  opcodeFor,
+  Rate,
+  rateOf,
+} from "../../src/isa/relations.ts";
 import { describe, findOpcode } from "../../src/isa/table.ts";
 import { createTarget } from "../../src/isa/target.ts";
 
@@ -78,7 +87,9 @@ test("only some instructions pair, and some only as the second half", () => {
 });
 
 test("rates and passes", () => {
-  const rates = ["V_ADD_F32_e32", "V_MUL_LO_U32_e64", "V_RCP_F32_e32", "V_FMA_F64_e64"].map((name) => rateOf(opcode(name)));
+  const rates = ["V_ADD_F32_e32", "V_MUL_LO_U32_e64", "V_RCP_F32_e32", "V_FMA_F64_e64"].map((name) =>
+    rateOf(opcode(name)),
+  );
   expect(rates).toEqual([Rate.Full, Rate.Quarter, Rate.Transcendental, Rate.Double]);
   const mfma = describe(opcode("V_MFMA_F32_32X32X8F16_e64"));
   expect([mfmaPasses(mfma, on("gfx90a")), mfmaPasses(mfma, on("gfx942"))]).toEqual([16, 8]);
@@ -92,7 +103,11 @@ test("which constants are inline depends on the type and the processor", () => {
   expect(isInlineConstant(F64, 0, 0xc0100000, on("gfx900"))).toBe(true);
   expect(isInlineConstant(I64, -1, 0, on("gfx900"))).toBe(false);
   expect(["gfx700", "gfx803"].map((cpu) => isInlineConstant(F32, 0x3e22f983, 0, on(cpu)))).toEqual([false, true]);
-  expect([fitsLiteral(F64, 0, 0x40040000), fitsLiteral(F64, 1, 0), fitsLiteral(I64, -100, -1)]).toEqual([true, false, false]);
+  expect([fitsLiteral(F64, 0, 0x40040000), fitsLiteral(F64, 1, 0), fitsLiteral(I64, -100, -1)]).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });
 
 test("a wait count in two parts is read back whole, and a large one saturates", () => {

@@ -125,13 +125,11 @@ function describeSdwa(form: Form): void {
   form.field(Role.DstSel, 40, 3);
   form.field(Role.DstUnused, 43, 2);
   const fields = { dst_sel: Role.DstSel, dst_unused: Role.DstUnused, src0_sel: Role.Src0Sel, src1_sel: Role.Src1Sel };
-  const present = Object.entries(fields).filter(([, role]) => form.has(role));
-  for (const [name, role] of present) {
+  for (const [name, role] of Object.entries(fields)) {
+    if (!form.has(role)) continue;
     form.defaults[info.slot[role]] = role === Role.DstUnused ? SdwaUnused.Preserve : SdwaSelect.Dword;
     form.modifier(role, named(name, role === Role.DstUnused ? UNUSED : SELECTS, true));
   }
-  // Each default is its field's greatest value.
-  form.accepts = (inst) => present.every(([, role]) => inst.values[info.slot[role]] <= form.defaults[info.slot[role]]);
 }
 
 function describeShort(form: Form): void {
