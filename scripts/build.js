@@ -1,16 +1,17 @@
 /**
  * Bundles the library and the command into `dist/`, or a given folder.
- * `--package` builds for publishing: with type declarations, and without the layout that makes profiles readable.
+ * `--package` builds for publishing: with type declarations, and minified.
  */
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import yaml from "yaml";
 
 const { values, positionals } = parseArgs({ options: { package: { type: "boolean" } }, allowPositionals: true });
 const [dist = "dist"] = positionals;
-const minify = { minifySyntax: true, minifyWhitespace: values.package };
+const minify = values.package ? { minify: true } : { minifySyntax: true };
 const shared = { bundle: true, platform: "node", target: "node20", logLevel: "warning", ...minify };
 
 if (dist === "dist") rmSync(dist, { recursive: true, force: true });
@@ -40,4 +41,14 @@ await build({
 if (values.package) {
   const compiler = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json", "--outDir", `${dist}/types`];
   execFileSync(process.execPath, compiler, { stdio: "inherit" });
+  // Most declarations describe the inside, and nothing public leads to them.
+  const reachable = new Set([join(dist, "types", "index.d.ts")]);
+  for (const file of reachable) {
+    for (const [, path] of readFileSync(file, "utf8").matchAll(/"(\.[^"]+)\.ts"/g))
+      reachable.add(join(dirname(file), `${path}.d.ts`));
+  }
+  for (const name of readdirSync(join(dist, "types"), { recursive: true })) {
+    const file = join(dist, "types", name);
+    if (name.endsWith(".d.ts") && !reachable.has(file)) rmSync(file);
+  }
 }

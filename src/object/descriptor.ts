@@ -98,6 +98,7 @@ export const descriptorFields = {
   memory_ordered: bits(Word.Rsrc1, 30, 1, since(10), 1),
   forward_progress: bits(Word.Rsrc1, 31, 1, since(10)),
   shared_vgpr_count: bits(Word.Rsrc3, 0, 4, (target) => target.generation === 10 || target.generation === 11),
+  inst_pref_size: bits(Word.Rsrc3, 4, 8, since(11)),
   round_robin_scheduling: bits(Word.Rsrc1, 21, 1, since(12)),
   exception_fp_ieee_invalid_op: bits(Word.Rsrc2, 24),
   exception_fp_denorm_src: bits(Word.Rsrc2, 25),

@@ -4,6 +4,7 @@ import { Fixup, InstructionEncoder } from "../mc/encoder.ts";
 import { MAX_WORDS } from "../mc/form.ts";
 import type { McInstruction } from "../mc/instruction.ts";
 import { InstructionPrinter } from "../mc/printer.ts";
+import { alignUp } from "../support/integers.ts";
 import { TextBuilder } from "../support/text-builder.ts";
 import { descriptorEntries, type KernelDescriptor } from "./descriptor.ts";
 import { type Binding, SymbolType, type Visibility } from "./elf.ts";
@@ -21,12 +22,12 @@ const TYPES = ["notype", "object", "function"];
 const DATA_DIRECTIVES = { 1: ".byte", 2: ".short", 4: ".long", 8: ".quad" };
 const BYTE_TEXTS = Array.from({ length: 256 }, (_, byte) => `0x${byte.toString(16).padStart(2, "0")}`);
 
-/** `line`, then `comment` from the comment column on. */
+/** `line`, then `comment` from the comment column on. As in LLVM, a tab at a tab stop counts for nothing. */
 export function withComment(line: string, comment: string): string {
   let column = 0;
   let start = 0;
   for (let tab = line.indexOf("\t"); tab >= 0; tab = line.indexOf("\t", start)) {
-    column = ((column + tab - start) | 7) + 1;
+    column = alignUp(column + tab - start, 8);
     start = tab + 1;
   }
   column += line.length - start;
@@ -157,9 +158,11 @@ export class TextStreamer extends Streamer {
   kernel(code: AsmSymbol, descriptor: KernelDescriptor, target: Target): void {
     this.line(`\t.amdhsa_kernel ${symbolText(code.name)}`);
     for (const [name, { exists }] of descriptorEntries) {
-      // These two go without saying where they have no meaning.
+      // These go without saying where they have no meaning. LLVM 19's assembler does not know the last.
       const isIdle =
-        (name === "reserve_xnack_mask" && !target.supportsXnack) || (name === "uses_dynamic_stack" && this.version < 5);
+        (name === "reserve_xnack_mask" && !target.supportsXnack) ||
+        (name === "uses_dynamic_stack" && this.version < 5) ||
+        name === "inst_pref_size";
       if (exists(target) && (!isIdle || descriptor[name])) this.line(`\t\t.amdhsa_${name} ${descriptor[name]}`);
     }
     this.line("\t.end_amdhsa_kernel");

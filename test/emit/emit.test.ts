@@ -146,3 +146,56 @@ describe("code", () => {
     expect(() => emit(inline("s_nop $2"))).toThrow("invalid operand '$2'");
   });
 });
+
+describe("callers", () => {
+  const stack = (bytes) =>
+    `%slot = alloca [${bytes} x i8], addrspace(5)\nstore volatile ptr addrspace(5) %slot, ptr addrspace(1) null`;
+  const program = (leaf) => `
+    define amdgpu_kernel void @k() {\ncall void @middle()\nret void }
+    define void @middle() {\n${stack(100)}\ncall void @leaf()\nstore volatile ptr addrspace(5) %slot, ptr addrspace(1) null\nret void }
+    ${leaf}`;
+  const leaf = (more) =>
+    `define void @leaf() {\n${stack(1000)}\n${more}\nstore volatile ptr addrspace(5) %slot, ptr addrspace(1) null\nret void }`;
+
+  test("add their callees' stacks and cover their registers, in the order of the file", () => {
+    const [kernel, middle, last] = compile(program(leaf("")), HSA).functions;
+    expect([kernel.name, middle.name, last.name]).toEqual(["k", "middle", "leaf"]);
+    expect(middle.scratchSize).toBeGreaterThanOrEqual(last.scratchSize + 100);
+    expect(kernel).toMatchObject({ scratchSize: middle.scratchSize, hasDynamicStack: false });
+    expect(kernel.vgprs).toBeGreaterThanOrEqual(Math.max(middle.vgprs, last.vgprs));
+  });
+
+  test.each([leaf("call void @middle()"), "declare void @leaf()"])(
+    "have a dynamic stack if theirs has no bound",
+    (callee) => {
+      const [kernel] = readCodeObject(compile(program(callee), { ...HSA, output: "obj" }).code).kernels;
+      expect(kernel.descriptor).toMatchObject({
+        uses_dynamic_stack: 1,
+        system_sgpr_private_segment_wavefront_offset: 1,
+      });
+    },
+  );
+
+  test("cannot be linked without them", () => {
+    const ir = program("declare void @leaf()");
+    expect(() => compile(ir, { ...HSA, output: "hsaco" })).toThrow(/:\d+:\d+: error: undefined function 'leaf'/);
+  });
+});
+
+test("hidden arguments follow a kernel's own if it reads them", () => {
+  const ir = `define amdgpu_kernel void @k(ptr addrspace(1) %out, i8 %odd) "amdgpu-no-hostcall-ptr" {
+    %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+    %count = load i32, ptr addrspace(4) %hidden
+    store i32 %count, ptr addrspace(1) %out
+    ret void
+  }
+  declare ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()`;
+  const offsets = (codeObjectVersion) => {
+    const [{ metadata }] = readCodeObject(compile(ir, { ...HSA, output: "obj", codeObjectVersion }).code).kernels;
+    const args = metadata[".args"].map((arg) => [arg[".value_kind"], arg[".offset"]]);
+    return { ...Object.fromEntries(args), size: metadata[".kernarg_segment_size"] };
+  };
+  expect(offsets(5)).toMatchObject({ hidden_block_count_x: 16, hidden_global_offset_x: 56, size: 272 });
+  expect(offsets(5)).not.toHaveProperty("hidden_hostcall_buffer");
+  expect(offsets(4)).toMatchObject({ hidden_global_offset_x: 16, hidden_none: 40, size: 72 });
+});

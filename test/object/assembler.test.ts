@@ -105,6 +105,11 @@ describe("labels and data", () => {
     expect(code.relocations.map(({ addend }) => addend)).toEqual([4, 12]);
   });
 
+  test("debug information is dropped", () => {
+    const { sections } = elf('.loc 1 2 3\ns_nop 0\n.section .debug_info,"",@progbits\n.uleb128 a - b\n.long c');
+    expect(sections.slice(0, 2).map(({ size }) => size)).toEqual([4, 0]);
+  });
+
   test("zeroed memory takes no room in the file", () => {
     const { code } = assemble(".bss\n.zero 1 << 40", target);
     expect(code.length).toBeLessThan(1000);
@@ -132,6 +137,7 @@ describe("errors", () => {
     [".amdhsa_kernel k\n.end_amdhsa_kernel", "'.amdhsa_next_free_vgpr' is required"],
     [".amdhsa_kernel k\n.amdhsa_tg_split 1\n.end_amdhsa_kernel", "gfx1100 has no '.amdhsa_tg_split'"],
     [".amdhsa_kernel k\n.amdhsa_ieee_mode 2\n.end_amdhsa_kernel", "from 0 to 1"],
+    [".amdgpu_metadata\na: *b\n.end_amdgpu_metadata", "aliases are not supported"],
     [".amdgpu_metadata\na: [\n.end_amdgpu_metadata", "invalid metadata"],
     [".amdgpu_metadata\namdhsa.version: [1, 2]\n.end_amdgpu_metadata", "'amdhsa.kernels' must be a list"],
   ])("%j", (text, cause) => expect(errors(text)).toEqual([expect.stringContaining(cause)]));

@@ -1,5 +1,5 @@
 /** The directives that describe a whole file's target and kernels. */
-import { parseDocument } from "yaml";
+import { parseDocument, visit } from "yaml";
 import { Char } from "../../mc/cursor.ts";
 import { fail, type Position } from "../../support/diagnostics.ts";
 import { alignUp } from "../../support/integers.ts";
@@ -100,6 +100,7 @@ function checkKernel(
     "must agree with the target's xnack",
   );
   check("shared_vgpr_count", !kernel.shared_vgpr_count || !kernel.wavefront_size32, "needs wave64");
+  check("inst_pref_size", kernel.inst_pref_size < 64 || target.generation >= 12, "must be at most 63");
   if (!target.hasUnifiedRegisterFile) return;
   const most = Math.min(alignUp(Math.max(vgprs, 1), 4), 256);
   const isValid = accumOffset % 4 === 0 && accumOffset >= 4 && accumOffset <= most;
@@ -124,12 +125,16 @@ function readYaml(asm: Assembler, end: string): MetadataMap {
   // Blanks that people's editors leave, and that YAML would take for content. The length stays the same.
   const clean = text.replace(/^[\t \u00a0]+|[\t \u00a0]+$|(?<=[:-])\u00a0+/gm, (blanks) => " ".repeat(blanks.length));
   const stringTag = { tag: "!str", resolve: (scalar: string) => scalar };
-  const document = parseDocument(clean, { customTags: [stringTag], intAsBigInt: true, prettyErrors: false });
+  const document = parseDocument(clean, {
+    customTags: [stringTag],
+    intAsBigInt: true,
+    prettyErrors: false,
+    logLevel: "error",
+  });
   const [error] = document.errors;
   if (error) fail(first + encoder.encode(text.slice(0, error.pos[0])).length, `invalid metadata: ${error.message}`);
-  if (/(^|[\s[,])\*\w/.test(clean) && /(^|\s)&\w/.test(clean))
-    fail(asm.start, "invalid metadata: aliases are not supported");
-  const metadata = normalize(document.toJS({ maxAliasCount: 0 }), "", asm.start);
+  visit(document, { Alias: () => fail(asm.start, "invalid metadata: aliases are not supported") });
+  const metadata = normalize(document.toJS(), "", asm.start);
   return isMap(metadata) ? metadata : fail(asm.start, "invalid metadata: expected a map");
 }
 

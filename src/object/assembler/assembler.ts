@@ -24,6 +24,8 @@ export interface AssemblerOptions {
 }
 
 const MACRO_DIRECTIVE = /^\.(macro|rept?|irpc?|if\w*|include|incbin)$/;
+/** Debug information is dropped, as the compiler drops it. */
+const DEBUG_DATA = /^\.(byte|short|long|quad|[us]leb128|asci[iz]|zero)$/;
 const MAX_ERRORS = 10_000;
 
 export class Assembler extends ValueReader {
@@ -82,6 +84,10 @@ export class Assembler extends ValueReader {
     this.out.section(spec);
   }
 
+  skipStatement(): void {
+    while (this.cursor.ahead(0) !== Char.Newline) this.cursor.position++;
+  }
+
   /** Reads nothing more. */
   stop(): void {
     this.cursor.position = this.cursor.bytes.length;
@@ -120,6 +126,10 @@ export class Assembler extends ValueReader {
   }
 
   private directive(name: string): void {
+    if (DEBUG_DATA.test(name) && this.sections[this.sections.length - 1].name.startsWith(".debug_")) {
+      this.skipStatement();
+      return;
+    }
     const { directives } = this.options;
     const directive = directives.get(name) ?? directives.get(name.toLowerCase());
     if (directive) {

@@ -202,7 +202,5 @@ export const generalDirectives = (): Record<string, Directive> => ({
   ".ident": (asm) => asm.out.ident(asm.string()),
   ".end": (asm) => asm.stop(),
   // Hints for debuggers and linkers, which change no code.
-  ".file .loc .extern .addrsig .addrsig_sym .cfi_sections .cfi_startproc .cfi_endproc": ({ cursor }) => {
-    while (cursor.ahead(0) !== Char.Newline) cursor.position++;
-  },
+  ".file .loc .extern .addrsig .addrsig_sym .cfi_sections .cfi_startproc .cfi_endproc": (asm) => asm.skipStatement(),
 });
