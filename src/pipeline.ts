@@ -6,9 +6,11 @@ import { allocate } from "./passes/allocate/allocate.ts";
 import { resolveFrameIndices } from "./passes/allocate/frame-indices.ts";
 import { assignBanks } from "./passes/banks/banks.ts";
 import { coalesce } from "./passes/coalesce/coalesce.ts";
+import { mergeBufferAccesses } from "./passes/combine/merge-buffers.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
 import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
+import { joinImageAddresses } from "./passes/finalize/image-addresses.ts";
 import { legalizeMemoryModel } from "./passes/finalize/memory-model.ts";
 import { insertWaits } from "./passes/finalize/waits.ts";
 import { layOut } from "./passes/layout/layout.ts";
@@ -40,6 +42,7 @@ export const pipeline: readonly Pass[] = [
   // combine
   // legalize
   { name: "legalizer", run: legalize },
+  { name: "merge-buffers", run: mergeBufferAccesses, when: (options) => optimizing(options) && !options.globalIsel },
   // structurize
   { name: "structurize", run: structurize },
   // banks
@@ -65,6 +68,7 @@ export const pipeline: readonly Pass[] = [
   { name: "layout", run: layOut },
   { name: "reschedule", run: scheduleAfterAllocation, when: optimizing },
   // finalize
+  { name: "image-addresses", run: joinImageAddresses, when: optimizing },
   { name: "si-memory-legalizer", run: legalizeMemoryModel },
   { name: "si-insert-waitcnts", run: insertWaits },
   { name: "si-insert-hard-clauses", run: insertHardClauses, when: optimizing },

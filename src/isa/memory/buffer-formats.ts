@@ -62,3 +62,13 @@ export function decodeFormat(target: Target, code: number): FormatPair | undefin
   const pairs = unifiedFormats(target);
   return pairs ? pairs[code] : code;
 }
+
+const WORD_FORMATS = ["32", "32_32", "32_32_32", "32_32_32_32"];
+
+/** The code for `count` components of the same kind as `code`'s; -1 unless those are 32 bits wide. */
+export function withComponents(target: Target, code: number, count: number): number {
+  const pair = decodeFormat(target, code);
+  if (pair === undefined || !WORD_FORMATS.includes(DATA_FORMATS[dataFormatOf(pair)])) return -1;
+  const wanted = formatPair(DATA_FORMATS.indexOf(WORD_FORMATS[count - 1]), numberFormatOf(pair));
+  return unifiedFormats(target)?.indexOf(wanted) ?? wanted;
+}

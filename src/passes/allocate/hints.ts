@@ -3,7 +3,16 @@ import type { Liveness } from "../../analysis/liveness.ts";
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { classContains, classDwords } from "../../isa/register-classes.ts";
-import { File, firstUnit, isPhysical, isVirtual, physical, type Reg, subOffset } from "../../isa/registers.ts";
+import {
+  dwordsOf,
+  File,
+  firstUnit,
+  isPhysical,
+  isVirtual,
+  physical,
+  type Reg,
+  subOffset,
+} from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { type Inst, NO_INST } from "../../mir/operands.ts";
@@ -13,8 +22,8 @@ export const NO_HINT = 0;
 export class Hints {
   /** By register. */
   private readonly heads: Int32Array;
-  /** Pairs of a first unit and the register's next hint. */
-  private readonly list: number[] = [0, NO_HINT];
+  /** Triples of a first unit, the register's next hint, and how many moves the hint would save. */
+  private readonly list: number[] = [0, NO_HINT, 0];
   private readonly fn: MachineFunction;
 
   constructor(liveness: Liveness) {
@@ -22,7 +31,7 @@ export class Hints {
     const { fn, defs } = table;
     this.fn = fn;
     this.heads = new Int32Array(fn.regLimit);
-    // Backwards, so that each list starts with its earliest hint.
+    // Backwards, so that of equally good hints the earliest comes first.
     for (let slot = table.slotCount - 1; slot > 0; slot--) {
       const inst = table.inst(slot);
       const def = defs.starts[slot + 1] - 1;
@@ -52,22 +61,38 @@ export class Hints {
   private addCopy(copy: Inst, index: number, otherIndex: number): void {
     const { fn } = this;
     const other = fn.reg(copy, otherIndex);
-    if (isPhysical(other)) this.add(fn.reg(copy, index), firstUnit(other) - subOffset(fn.subReg(copy, index)));
+    if (isPhysical(other))
+      this.add(fn.reg(copy, index), firstUnit(other) - subOffset(fn.subReg(copy, index)), dwordsOf(other));
   }
 
   /** The short forms of compares and of additions with a carry write VCC. */
   private addLaneMask(inst: Inst, index: number): void {
     const { fn } = this;
     const { traits, operands } = describe(fn.opcode(inst));
-    if (traits & Trait.Valu && operands[index]?.isLaneMask) this.add(fn.reg(inst, index), firstUnit(fn.target.vcc));
+    if (traits & Trait.Valu && operands[index]?.isLaneMask) this.add(fn.reg(inst, index), firstUnit(fn.target.vcc), 1);
   }
 
-  private add(reg: Reg, unit: number): void {
+  /** Keeps the best hint first. */
+  private add(reg: Reg, unit: number, moves: number): void {
     if (!isVirtual(reg) || unit < 0) return;
+    const { list } = this;
     const regClass = this.fn.regClass(reg);
+    if (!classContains(regClass, physical(unit, classDwords(regClass)))) return;
     const head = this.heads[reg];
-    if (head !== NO_HINT && this.unit(head) === unit) return;
-    if (classContains(regClass, physical(unit, classDwords(regClass))))
-      this.heads[reg] = this.list.push(unit, head) - 2;
+    let hint = head;
+    while (hint !== NO_HINT && list[hint] !== unit) hint = list[hint + 1];
+    if (hint === NO_HINT) {
+      hint = list.push(unit, list[head + 1], 0) - 3;
+      if (head === NO_HINT) this.heads[reg] = hint;
+      else list[head + 1] = hint;
+    }
+    const saved = list[hint + 2] + moves;
+    const best = this.heads[reg];
+    list[hint + 2] = saved;
+    if (saved < list[best + 2]) return;
+    list[hint] = list[best];
+    list[hint + 2] = list[best + 2];
+    list[best] = unit;
+    list[best + 2] = saved;
   }
 }
