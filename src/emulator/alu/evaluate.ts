@@ -10,7 +10,7 @@ import { Lanes, MAX_LANES, Mode, type Wave } from "../wave.ts";
 import { highWord, lowWord } from "./bits.ts";
 import { compareMeanings } from "./compare.ts";
 import { bindPermutation, type Permutation } from "./dpp.ts";
-import { floatMeanings } from "./float.ts";
+import { add, floatMeanings, fuse, multiply } from "./float.ts";
 import { integerMeanings } from "./integer.ts";
 import {
   clampTo,
@@ -144,8 +144,12 @@ class Evaluation {
     const b = numbers[1];
     const c = numbers[2];
     const d = numbers[3];
-    // Passing a double to an unknown function allocates, so pass no more than it takes.
-    if (!this.write) for (let i = 0; i < count; i++) flags[i] = compute(a[i], b[i]) ? 1 : 0;
+    // Passing a double to an unknown function allocates. So name the commonest, and pass others no more than they take.
+    const known: unknown = compute;
+    if (known === add) for (let i = 0; i < count; i++) results[i] = add(a[i], b[i]);
+    else if (known === multiply) for (let i = 0; i < count; i++) results[i] = multiply(a[i], b[i]);
+    else if (known === fuse) for (let i = 0; i < count; i++) results[i] = fuse(a[i], b[i], c[i]);
+    else if (!this.write) for (let i = 0; i < count; i++) flags[i] = compute(a[i], b[i]) ? 1 : 0;
     else if (this.sources.length === 1) for (let i = 0; i < count; i++) results[i] = compute(a[i]) as number;
     else if (this.sources.length === 2) for (let i = 0; i < count; i++) results[i] = compute(a[i], b[i]) as number;
     else if (this.sources.length === 3)

@@ -37,6 +37,11 @@ import {
   reversed,
 } from "./meaning.ts";
 
+export const add = (a: number, b: number): number => a + b;
+export const multiply = (a: number, b: number): number => a * b;
+/** For f32 and narrower. */
+export const fuse = (a: number, b: number, c: number): number => sumToOdd(a * b, c);
+
 export const minNumber = (a: number, b: number): number => (Number.isNaN(a) ? b : Number.isNaN(b) ? a : Math.min(a, b));
 export const maxNumber = (a: number, b: number): number => (Number.isNaN(a) ? b : Number.isNaN(b) ? a : Math.max(a, b));
 
@@ -68,22 +73,17 @@ function arithmetic(type: FloatType): Record<string, Meaning> {
   const subtract = op(type, [type, type], (a, b) => a - b, {
     directed: (rounding) => (a, b) => scaledFmaF64(a, 1, -b, 0, rounding),
   });
-  const fused = op(
-    type,
-    [type, type, type],
-    type === "f64" ? (a, b, c) => fma(F64, a, b, c) : (a, b, c) => sumToOdd(a * b, c),
-    {
-      directed: (rounding) => (a, b, c) => scaledFmaF64(a, b, c, 0, rounding),
-    },
-  );
+  const fused = op(type, [type, type, type], type === "f64" ? (a, b, c) => fma(F64, a, b, c) : fuse, {
+    directed: (rounding) => (a, b, c) => scaledFmaF64(a, b, c, 0, rounding),
+  });
   const unfused = op(type, [type, type, type], (a, b, c) => flushDenormal(format, roundTo(format, a * b)) + c, FLUSHED);
   return {
-    ADD: op(type, [type, type], (a, b) => a + b, {
+    ADD: op(type, [type, type], add, {
       directed: (rounding) => (a, b) => scaledFmaF64(a, 1, b, 0, rounding),
     }),
     SUB: subtract,
     SUBREV: reversed(subtract),
-    MUL: op(type, [type, type], (a, b) => a * b, {
+    MUL: op(type, [type, type], multiply, {
       directed: (rounding) => (a, b) => (a === 0 || b === 0 ? a * b : scaledFmaF64(a, b, 0, 0, rounding)),
     }),
     ...{ FMA: fused, FMAC: fused, FMAAK: fused, FMAMK: fused },

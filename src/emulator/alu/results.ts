@@ -6,7 +6,6 @@ import {
   F32,
   F64,
   type FloatFormat,
-  f32Bits,
   f64High,
   f64Low,
   floatBits,
@@ -17,7 +16,7 @@ import { type Instruction, Modifier } from "../instruction.ts";
 import { type Lanes, Mode, type Wave } from "../wave.ts";
 import { field, lowBits } from "./bits.ts";
 import { clampTo, FLOAT_FORMATS, type Meaning, widthOf } from "./meaning.ts";
-import { type Source, sdwaPart } from "./sources.ts";
+import { type Source, sdwaPart, singles } from "./sources.ts";
 
 /** A result's two words, in the order of the list of lanes. */
 export type Words = readonly [low: Int32Array, high: Int32Array];
@@ -34,23 +33,26 @@ export interface FloatOutput {
   readonly outputModifier: number;
 }
 
-/** Rounds `values` in place and encodes them. Returns whether any is NaN. */
+/** Rounds and encodes `values`. Returns whether any is NaN; those are left in `values` for the caller to encode. */
 export function encodeFloats(
   wave: Wave,
   output: FloatOutput,
   flushes: boolean,
   values: Float64Array,
   count: number,
-  [low, high]: Words,
+  words: Words,
 ): boolean {
+  const low = words[0];
+  const high = words[1];
   const { format, clamps, outputModifier } = output;
   const rounding = roundingOf(wave, format);
+  if (format === F32 && rounding === 0 && !clamps && outputModifier === 0)
+    return encodeSingles(flushes, values, count, low);
   if (format === F16 && wave.mode(Mode.Fp16Overflow)) {
     for (let i = 0; i < count; i++)
       if (Number.isFinite(values[i])) values[i] = clampTo(values[i], -F16.maxFinite, F16.maxFinite);
   }
-  if (format === F32 && rounding === 0) for (let i = 0; i < count; i++) values[i] = Math.fround(values[i]);
-  else for (let i = 0; i < count; i++) values[i] = roundTo(format, values[i], rounding);
+  for (let i = 0; i < count; i++) values[i] = roundTo(format, values[i], rounding);
   // The hardware ignores an output modifier in the modes where it would be inexact. It makes -0 positive.
   if (outputModifier !== 0 && flushes && !wave.mode(Mode.Ieee)) {
     for (let i = 0; i < count; i++)
@@ -65,12 +67,24 @@ export function encodeFloats(
   for (let i = 0; i < count; i++) {
     const value = values[i];
     if (Number.isNaN(value)) hasNan = true;
-    else if (format === F32) low[i] = f32Bits(value);
     else if (format !== F64) low[i] = floatBits(format, value);
     else {
       low[i] = f64Low(value);
       high[i] = f64High(value);
     }
+  }
+  return hasNan;
+}
+
+/** The commonest case. */
+function encodeSingles(flushes: boolean, values: Float64Array, count: number, words: Int32Array): boolean {
+  const { bits, floats } = singles;
+  let hasNan = false;
+  for (let i = 0; i < count; i++) floats[i] = values[i];
+  for (let i = 0; i < count; i++) {
+    const magnitude = bits[i] & 0x7fffffff;
+    if (magnitude > 0x7f800000) hasNan = true;
+    words[i] = flushes && magnitude < 0x800000 ? bits[i] ^ magnitude : bits[i];
   }
   return hasNan;
 }

@@ -2,7 +2,7 @@
 import { Format, Role, Trait, ValueType } from "../../isa/instruction-info.ts";
 import { NO_CLASS } from "../../isa/register-classes.ts";
 import { Unit } from "../../isa/registers.ts";
-import { bf16FromBits, f16FromBits, f32FromBits, f64FromBits } from "../../support/floats.ts";
+import { bf16FromBits, f16FromBits, f64FromBits } from "../../support/floats.ts";
 import { type Instruction, Modifier, unitsOf } from "../instruction.ts";
 import { type Lanes, MAX_LANES, type Wave } from "../wave.ts";
 import { field, joinWords } from "./bits.ts";
@@ -22,6 +22,10 @@ export interface Source {
 /** Room for the two words of each source. */
 const buffers = Array.from({ length: 8 }, () => new Int32Array(MAX_LANES));
 const LANE_NUMBERS = Int32Array.from({ length: MAX_LANES }, (_, lane) => lane);
+
+/** Room to convert between words and f32 a wave at a time, which is several times quicker than one by one. */
+const singleBits = new Int32Array(MAX_LANES);
+export const singles = { bits: singleBits, floats: new Float32Array(singleBits.buffer) };
 
 /** The offset and width of what SDWA's selectors name: four bytes, two halves, and the whole. */
 export function sdwaPart(selector: number): [offset: number, width: number] {
@@ -187,9 +191,12 @@ export function loadNumbers(wave: Wave, lanes: Lanes, source: Source, values: Fl
   const { list, count } = lanes;
   const words = source.low(wave, lanes);
   switch (source.type) {
-    case "f32":
-      for (let i = 0; i < count; i++) values[i] = f32FromBits(words[list[i]]);
+    case "f32": {
+      const { bits, floats } = singles;
+      for (let i = 0; i < count; i++) bits[i] = words[list[i]];
+      for (let i = 0; i < count; i++) values[i] = floats[i];
       break;
+    }
     case "u32":
       for (let i = 0; i < count; i++) values[i] = words[list[i]] >>> 0;
       break;

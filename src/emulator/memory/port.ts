@@ -5,7 +5,7 @@ import { Queue, type Ticket } from "../counters.ts";
 import { fault } from "../fault.ts";
 import type { Instruction } from "../instruction.ts";
 import type { Wave } from "../wave.ts";
-import type { Memory } from "./regions.ts";
+import type { Memory, Space } from "./regions.ts";
 
 /** What a buffer's range check rejects: reads give zero and writes are dropped. */
 export const OUT_OF_RANGE = Infinity;
@@ -50,7 +50,7 @@ export class Port {
       return this.read(lane, offset, 1) | (this.readRest(lane, offset, bytes) << 8);
     }
     this.touch(memory, address);
-    this.wave.machine.statistics.bytesRead[memory.space] += bytes;
+    count(this.wave.machine.statistics.bytesRead, memory.space, bytes);
     return memory.read(address, bytes);
   }
 
@@ -72,7 +72,7 @@ export class Port {
   writeAt(memory: Memory, lane: number, address: number, bytes: number, value: number): void {
     const { statistics, standIn } = this.wave.machine;
     this.touch(memory, address);
-    statistics.bytesWritten[memory.space] += bytes;
+    count(statistics.bytesWritten, memory.space, bytes);
     memory.write(address, bytes, value);
     if (memory.space !== "scratch") standIn?.recordStore(this.wave, this.inst, lane, address, bytes, value);
   }
@@ -113,6 +113,13 @@ export class Port {
     const { wave } = this;
     if (addresses.length > 0 && wave.workgroup.waves.length > 1) wave.workgroup.remember({ wave, ticket, addresses });
   }
+}
+
+/** Named fields are much quicker than a computed key. */
+function count(totals: Record<Space, number>, space: Space, bytes: number): void {
+  if (space === "global") totals.global += bytes;
+  else if (space === "lds") totals.lds += bytes;
+  else totals.scratch += bytes;
 }
 
 /** In scratch, the next word in memory is another lane's. */
