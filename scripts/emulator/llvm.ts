@@ -18,9 +18,9 @@ export const flagsOf = ({ cpu, waveSize }: Configuration): string[] => [
 ];
 
 /** Throws if `llc-19` cannot compile the source. */
-export function llc(source: string | Uint8Array, flags: readonly string[]): Uint8Array {
+export function llc(source: string | Uint8Array, flags: readonly string[], command = "llc-19"): Uint8Array {
   const options = { input: source, stdio: "pipe", maxBuffer: 2 ** 28 } as const;
-  return new Uint8Array(execFileSync("llc-19", [...flags, "-filetype=obj", "-o", "-"], options));
+  return new Uint8Array(execFileSync(command, [...flags, "-filetype=obj", "-o", "-"], options));
 }
 
 export function llcIfPossible(source: string | Uint8Array, flags: readonly string[]): Uint8Array | undefined {

@@ -79,7 +79,7 @@ export interface LoadedObject extends CodeObject {
 /** Loads a shared or relocatable object at the address `base`, as a runtime would. */
 export function loadCodeObject(bytes: Uint8Array, base: number): LoadedObject {
   const object = readCodeObject(bytes);
-  const file = object.file.type === FileType.Shared ? object.file : link(object.file);
+  const file = object.file.type === FileType.Shared ? object.file : link(object.file, base);
   const sections = file.sections.filter((section) => section.flags & SectionFlag.Alloc);
   const size = sections.reduce((end, section) => Math.max(end, section.address + section.size), 0);
   if (size > MAX_IMAGE_SIZE)

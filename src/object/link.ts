@@ -67,13 +67,16 @@ const isExported = ({ binding, visibility }: ElfSymbol): boolean =>
 /** Whether the loader, and not the linker, decides the symbol's address. */
 const isPreemptible = (symbol: ElfSymbol): boolean => isExported(symbol) && symbol.visibility === Visibility.Default;
 
-/** Takes over `file`'s sections and symbols. Sections that are not loaded, such as debug information, are dropped. */
-export function link(file: ElfFile): ElfFile {
+/**
+ * Takes over `file`'s sections and symbols. Sections that are not loaded, such as debug information, are dropped.
+ * Shaders hold the halves of addresses in instructions, which works only if `base` says where the result is loaded.
+ */
+export function link(file: ElfFile, base?: number): ElfFile {
   const inputs = file.sections.filter((section) => section.flags & SectionFlag.Alloc);
   const commons = allocateCommons(file.symbols);
   if (commons.size > 0) inputs.push(commons);
   const got = createSection(".got", SectionType.Progbits, WRITABLE, 8);
-  const slots = planRelocations(inputs, got);
+  const slots = planRelocations(inputs, got, base !== undefined);
   const gots = got.size > 0 ? [got] : [];
 
   const dynamicCount = [...inputs, got].flatMap((section) => section.relocations).filter(isLeftToLoader).length;
@@ -86,7 +89,7 @@ export function link(file: ElfFile): ElfFile {
   const segments = layOut(sections, notes, tables.dynamic, padding);
 
   for (const symbol of file.symbols) if (isInSection(symbol.section)) symbol.value += symbol.section.address;
-  const dynamicRelocations = sections.flatMap((section) => relocate(section, got, slots));
+  const dynamicRelocations = sections.flatMap((section) => relocate(section, got, slots, base ?? 0));
   tables.fill(sections, dynamicRelocations);
   const kept = new Set<Section | Nowhere>(sections);
   const symbols = file.symbols.filter(
@@ -116,11 +119,15 @@ function isLeftToLoader({ type, symbol }: Relocation): boolean {
 }
 
 /** Checks that every reference can be resolved, and returns the offset of each symbol's slot in `got`. */
-function planRelocations(sections: readonly Section[], got: Section): Map<ElfSymbol | undefined, number> {
+function planRelocations(
+  sections: readonly Section[],
+  got: Section,
+  isPlaced: boolean,
+): Map<ElfSymbol | undefined, number> {
   const slots = new Map<ElfSymbol | undefined, number>();
   for (const { type, symbol } of sections.flatMap((section) => section.relocations)) {
     const { usesGot, isRelative, part } = ruleOf(type);
-    if (symbol) checkReference(symbol, usesGot ?? (part === "whole" && !isRelative), isRelative ?? false);
+    if (symbol) checkReference(symbol, usesGot ?? (part === "whole" && !isRelative), isRelative ?? isPlaced);
     if (!usesGot || slots.has(symbol)) continue;
     slots.set(symbol, got.size);
     got.relocations.push({ offset: got.size, type: RelocationType.Abs64, symbol, addend: 0 });
@@ -130,7 +137,7 @@ function planRelocations(sections: readonly Section[], got: Section): Map<ElfSym
   return slots;
 }
 
-function checkReference(symbol: ElfSymbol, loaderCanPatch: boolean, isRelative: boolean): void {
+function checkReference(symbol: ElfSymbol, loaderCanPatch: boolean, isKnown: boolean): void {
   const name = symbol.name || (isInSection(symbol.section) ? symbol.section.name : "");
   if (symbol.section === Nowhere.Lds) fail(NO_POSITION, `the LDS variable '${name}' has no address in this module`);
   if (symbol.section === Nowhere.Undefined) {
@@ -139,7 +146,7 @@ function checkReference(symbol: ElfSymbol, loaderCanPatch: boolean, isRelative: 
     if (isOptional && loaderCanPatch && isPreemptible(symbol)) return;
     fail(NO_POSITION, `undefined symbol '${name}': link its definition into the module before compiling it`);
   }
-  if (isInSection(symbol.section) && !loaderCanPatch && !isRelative) {
+  if (isInSection(symbol.section) && !loaderCanPatch && !isKnown) {
     fail(NO_POSITION, `a 32-bit field cannot hold the address of '${name}', which is not known until loading`);
   }
 }
@@ -190,7 +197,12 @@ function segment(type: SegmentType, flags: Access, members: readonly Section[], 
 }
 
 /** Applies a section's relocations, and returns those that are left to the loader. */
-function relocate(section: Section, got: Section, slots: ReadonlyMap<ElfSymbol | undefined, number>): Relocation[] {
+function relocate(
+  section: Section,
+  got: Section,
+  slots: ReadonlyMap<ElfSymbol | undefined, number>,
+  base: number,
+): Relocation[] {
   const dynamic: Relocation[] = [];
   if (section.relocations.length > 0) section.bytes = new Uint8Array(section.bytes);
   const view = viewOf(section.bytes);
@@ -199,8 +211,9 @@ function relocate(section: Section, got: Section, slots: ReadonlyMap<ElfSymbol |
     const offset = section.address + relocation.offset;
     const { usesGot, isRelative } = ruleOf(type);
     const value = (usesGot ? got.address + (slots.get(symbol) ?? 0) : (symbol?.value ?? 0)) + addend;
+    const start = symbol && isInSection(symbol.section) ? base : 0;
     if (!isLeftToLoader(relocation))
-      applyRelocation(view, relocation.offset, type, isRelative ? value - offset : value);
+      applyRelocation(view, relocation.offset, type, isRelative ? value - offset : value + start);
     else if (symbol && isPreemptible(symbol)) dynamic.push({ offset, type, symbol, addend });
     else dynamic.push({ offset, type: RelocationType.Relative64, symbol: undefined, addend: value });
   }

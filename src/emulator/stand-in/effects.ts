@@ -7,6 +7,7 @@ import { SymbolType } from "../../object/elf.ts";
 import type { ArgumentMetadata } from "../../object/metadata.ts";
 import { targetOptionsOf } from "../../object/target-id.ts";
 import { fail, NO_POSITION } from "../../support/diagnostics.ts";
+import { lowBits } from "../alu/bits.ts";
 import { dispatch, initialMode, mapImage } from "../dispatch.ts";
 import { runWorkgroup } from "../execute.ts";
 import { checkLaunch, type LaunchArgument } from "../launch.ts";
@@ -33,7 +34,7 @@ export interface EffectOptions extends RunOptions {
   readonly flushesF32?: boolean;
   /** What the registers from s0 and from v0 hold. Those after them are `any`. */
   readonly inputs?: { readonly sgprs: readonly WordKind[]; readonly vgprs: readonly WordKind[] };
-  /** The numbers of the registers that hold results. */
+  /** How many bits of each register, from s0 and from v0, hold results. */
   readonly results?: { readonly sgprs: readonly number[]; readonly vgprs: readonly number[] };
   /** Such as `3d`. Before GFX10 an image instruction does not give its dimension, and `2d` or `2darray` is assumed. */
   readonly dimension?: string;
@@ -117,11 +118,12 @@ function runFunction(
   seedRegisters(wave, options, recorder.seed, exit);
   runWorkgroup(new Program(machine, object, base, exit), workgroup);
   if (!wave.hasReturned) return;
-  for (const n of options.results?.sgprs ?? []) recorder.effects.set(`result s${n}`, wave.scalars[n]);
+  for (const [n, bits] of options.results?.sgprs.entries() ?? [])
+    recorder.effects.set(`result s${n}`, wave.scalars[n] & lowBits(bits));
   const { list, count } = wave.active();
-  for (const n of options.results?.vgprs ?? []) {
+  for (const [n, bits] of options.results?.vgprs.entries() ?? []) {
     for (const lane of list.subarray(0, count))
-      recorder.recordLane(wave, lane, `result v${n}`, wave.vector(Unit.Vgpr0 + n)[lane]);
+      recorder.recordLane(wave, lane, `result v${n}`, wave.vector(Unit.Vgpr0 + n)[lane] & lowBits(bits));
   }
 }
 
