@@ -6,6 +6,7 @@ import { allocate } from "./passes/allocate/allocate.ts";
 import { resolveFrameIndices } from "./passes/allocate/frame-indices.ts";
 import { assignBanks } from "./passes/banks/banks.ts";
 import { coalesce } from "./passes/coalesce/coalesce.ts";
+import { combine } from "./passes/combine/combine.ts";
 import { mergeBufferAccesses } from "./passes/combine/merge-buffers.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
@@ -36,13 +37,17 @@ export interface Pass {
 
 export const optimizing = (options: CodeOptions): boolean => options.optLevel > 0;
 
+const departsFromLlvm = (options: CodeOptions): boolean => optimizing(options) && !options.globalIsel;
+
 export const pipeline: readonly Pass[] = [
   // expand
   { name: "lower-switch", run: lowerSwitches },
   // combine
+  { name: "combine", run: combine, when: departsFromLlvm },
   // legalize
   { name: "legalizer", run: legalize },
-  { name: "merge-buffers", run: mergeBufferAccesses, when: (options) => optimizing(options) && !options.globalIsel },
+  { name: "combine-legal", run: combine, when: departsFromLlvm },
+  { name: "merge-buffers", run: mergeBufferAccesses, when: departsFromLlvm },
   // structurize
   { name: "structurize", run: structurize },
   // banks

@@ -5,7 +5,7 @@
 import { Op } from "../isa/opcodes.ts";
 import { isVirtual, type Reg } from "../isa/registers.ts";
 import type { MachineFunction } from "../mir/function.ts";
-import { type Inst, InstFlag } from "../mir/operands.ts";
+import type { Inst } from "../mir/operands.ts";
 import { constantOf, resultIndex } from "../mir/queries.ts";
 import { bitsOf, isVector } from "../mir/types.ts";
 import { grown } from "../support/growth.ts";
@@ -198,12 +198,9 @@ export class KnownBits {
     const signedSum = Math.max(this.signedBits(a, depth), this.signedBits(b, depth)) + 1;
     switch (fn.opcode(inst)) {
       case Op.G_ADD:
-      case Op.G_PTR_ADD: {
-        const limit = fn.opcode(inst) === Op.G_ADD && fn.hasFlag(inst, InstFlag.NoSignedWrap) ? width - 1 : width;
-        const widest = Math.max(left, right);
-        this.recordRange(reg, width, trailing, widest < width ? Math.min(widest + 1, limit) : width, signedSum);
+      case Op.G_PTR_ADD:
+        this.recordRange(reg, width, trailing, Math.max(left, right) + 1, signedSum);
         break;
-      }
       case Op.G_SUB:
         this.recordRange(reg, width, trailing, width, signedSum);
         break;

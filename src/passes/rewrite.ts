@@ -3,11 +3,11 @@ import { KnownBits } from "../analysis/known-bits.ts";
 import { Op } from "../isa/opcodes.ts";
 import { isVirtual, NO_REG, type Reg } from "../isa/registers.ts";
 import { isDead } from "../mir/dead-code.ts";
-import type { MachineFunction } from "../mir/function.ts";
+import { type MachineFunction, Property } from "../mir/function.ts";
 import { GenericBuilder } from "../mir/generic-builder.ts";
 import { type Inst, NO_BLOCK, NO_INST } from "../mir/operands.ts";
-import { isConstantOpcode } from "../mir/queries.ts";
-import type { Type } from "../mir/types.ts";
+import { constantOf, definedBy, isConstantOpcode } from "../mir/queries.ts";
+import { s32, type Type } from "../mir/types.ts";
 import { fail } from "../support/diagnostics.ts";
 
 /** A rewrite changed or erased the instruction itself. */
@@ -36,6 +36,26 @@ export class Rewriter extends GenericBuilder {
   /** The type of that register. */
   typeAt(inst: Inst, index: number): Type {
     return this.fn.type(this.fn.reg(inst, index));
+  }
+
+  /** The instruction that defines operand `index`, if it is an `opcode`. */
+  inner(inst: Inst, index: number, opcode: Op): Inst {
+    return definedBy(this.fn, this.fn.reg(inst, index), opcode);
+  }
+
+  /** The same, if nothing else uses its result. */
+  innerOnce(inst: Inst, index: number, opcode: Op): Inst {
+    return this.fn.hasOneUse(this.fn.reg(inst, index)) ? this.inner(inst, index, opcode) : NO_INST;
+  }
+
+  /** Operand `index`, if it is a constant that fits a signed 32-bit number. `inst` may be `NO_INST`. */
+  constantAt(inst: Inst, index: number): number | undefined {
+    return inst === NO_INST ? undefined : constantOf(this.fn, this.fn.reg(inst, index));
+  }
+
+  /** Whether integer operations of `type` may be made: any before legalizing, and only those on words after it. */
+  allows(type: Type): boolean {
+    return type === s32 || !this.fn.is(Property.Legalized);
   }
 
   /** Reports something about the instruction being rewritten. */
@@ -85,11 +105,14 @@ export function rewriteAll(b: Rewriter, visit: Rewrite): void {
         inst = fn.next(inst);
         continue;
       }
-      if (result !== CHANGED) {
-        fn.replaceUses(fn.reg(inst, 0), result);
-        if (!isDead(fn, inst)) fn.erase(inst);
+      if (result !== CHANGED) fn.replaceUses(fn.reg(inst, 0), result);
+      const isReplaced = fn.blockOf(inst) !== NO_BLOCK && (result !== CHANGED || isDead(fn, inst));
+      let resume = previous === NO_INST ? fn.first(block) : fn.next(previous);
+      if (isReplaced) {
+        if (resume === inst) resume = fn.next(inst);
+        eraseWithOperands(fn, inst, pending);
       }
-      inst = previous === NO_INST ? fn.first(block) : fn.next(previous);
+      inst = resume;
     }
   }
 }

@@ -2,6 +2,7 @@
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { type Inst, Predicate } from "../../mir/operands.ts";
+import { isEquality, isSignedPredicate, unsignedPredicate } from "../../mir/predicates.ts";
 import { operandRegs } from "../../mir/queries.ts";
 import {
   bitsOf,
@@ -120,8 +121,6 @@ function legalizeMultiplyHigh(b: Rewriter, inst: Inst): Reg {
   return isSigned ? b.sub(b.sub(high, b.and(b.ashr(x, bits - 1), y)), b.and(b.ashr(y, bits - 1), x)) : high;
 }
 
-export const isSignedPredicate = (predicate: Predicate): boolean => predicate >= Predicate.Sgt;
-
 function legalizeCompare(b: Rewriter, inst: Inst): Reg {
   const type = b.typeAt(inst, 2);
   if (isNativeWord(b, type) || type === s64) return UNCHANGED;
@@ -133,7 +132,7 @@ function legalizeCompare(b: Rewriter, inst: Inst): Reg {
   }
   const left = b.words(b.operand(inst, 2));
   const right = b.words(b.operand(inst, 3));
-  if (predicate === Predicate.Eq || predicate === Predicate.Ne) {
+  if (isEquality(predicate)) {
     const differences = left.map((word, index) => b.xor(word, right[index]));
     return b.compareWith(
       predicate,
@@ -142,7 +141,7 @@ function legalizeCompare(b: Rewriter, inst: Inst): Reg {
     );
   }
   // The highest words that differ decide. Only the top word has a sign.
-  const unsigned = isSignedPredicate(predicate) ? predicate - (Predicate.Sgt - Predicate.Ugt) : predicate;
+  const unsigned = unsignedPredicate(predicate);
   return left
     .map((word, index) => b.compare(index === left.length - 1 ? predicate : unsigned, word, right[index]))
     .reduce((lower, here, index) => b.select(b.compare(Predicate.Eq, left[index], right[index]), lower, here));

@@ -25,6 +25,7 @@ import { memoryRules } from "./memory.ts";
 import { resourceRules } from "./resources.ts";
 import { movesBitsWithinRegister, packingRules, shapeRules, splitPhis } from "./shapes.ts";
 import { transcendentalRules } from "./transcendentals.ts";
+import { waveRules } from "./waves.ts";
 
 const RULES = [
   shapeFolds,
@@ -38,6 +39,7 @@ const RULES = [
   transcendentalRules,
   memoryRules,
   resourceRules,
+  waveRules,
 ];
 const legalizeOperation = dispatch(...RULES);
 const legalizeAndPack = dispatch(...RULES, packingRules);

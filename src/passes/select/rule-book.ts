@@ -13,6 +13,7 @@ import { floatRules } from "./rules/floats.ts";
 import { integerRules } from "./rules/integers.ts";
 import { intrinsicRules } from "./rules/intrinsics.ts";
 import { packingRules } from "./rules/packing.ts";
+import { systemRules } from "./rules/system.ts";
 
 export interface Candidate {
   readonly rule: Rule;
@@ -28,7 +29,8 @@ interface Candidates {
 type Root = Op | string;
 
 /** Every rule, for tests. */
-export const allRules = (): Rule[] => [...integerRules(), ...floatRules(), ...packingRules(), ...intrinsicRules()];
+export const allRules = (): Rule[] =>
+  [integerRules, floatRules, packingRules, intrinsicRules, systemRules].flatMap((group) => group());
 
 let rulesByRoot: Map<Root, Rule[]> | undefined;
 

@@ -8,9 +8,11 @@ import { callSelectors } from "./calls.ts";
 import { conditionSelectors } from "./conditions.ts";
 import { graphicsSelectors } from "./graphics.ts";
 import { imageSelectors } from "./image.ts";
+import { MATRIX_INTRINSIC, matrixSelector } from "./matrix.ts";
 import { memorySelectors } from "./memory.ts";
 import type { Selector, Selectors } from "./selection.ts";
 import { shapeSelectors } from "./shapes.ts";
+import { waveSelectors } from "./waves.ts";
 
 const all: Selectors = {
   ...shapeSelectors,
@@ -20,6 +22,7 @@ const all: Selectors = {
   ...memorySelectors,
   ...imageSelectors,
   ...bufferSelectors,
+  ...waveSelectors,
 };
 
 const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => all[opcode]);
@@ -28,5 +31,8 @@ const byName = new Map(Object.entries(all));
 /** For a generic instruction. */
 export function selectorOf(fn: MachineFunction, inst: Inst): Selector | undefined {
   const opcode = fn.opcode(inst);
-  return isIntrinsicOpcode(opcode) ? byName.get(intrinsicName(fn, inst)) : byOpcode[opcode];
+  if (!isIntrinsicOpcode(opcode)) return byOpcode[opcode];
+  const name = intrinsicName(fn, inst);
+  const isMatrix = opcode === Op.G_INTRINSIC_CONVERGENT && MATRIX_INTRINSIC.test(name);
+  return isMatrix ? matrixSelector : byName.get(name);
 }

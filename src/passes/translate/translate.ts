@@ -32,6 +32,7 @@ import { flagsOf, translateBinary, translateCast, translateCompare } from "./ari
 import { translateCalleeArguments, translateCalleeReturn } from "./callee.ts";
 import { translateFunctionCall } from "./calls.ts";
 import { buildConstant } from "./constants.ts";
+import { translateInlineAssembly } from "./inline-assembly.ts";
 import { translateIntrinsic } from "./intrinsics.ts";
 import { translateKernelArguments } from "./kernel-arguments.ts";
 import {
@@ -219,10 +220,10 @@ function translateElementAddress(t: Translator, inst: Value): void {
 }
 
 function translateCall(t: Translator, call: Value): void {
-  const intrinsic = t.body.calledFunction(call)?.intrinsic;
+  const callee = t.body.constant(t.body.callee(call));
+  const intrinsic = callee?.kind === ConstantKind.Function ? callee.intrinsic : undefined;
   if (intrinsic !== undefined) translateIntrinsic(t, call, intrinsic);
-  else if (t.body.constant(t.body.callee(call))?.kind === ConstantKind.InlineAsm)
-    t.fail("inline assembly is not supported");
+  else if (callee?.kind === ConstantKind.InlineAsm) translateInlineAssembly(t, call, callee);
   else translateFunctionCall(t, call);
 }
 

@@ -1,0 +1,117 @@
+/** Float algebra. Each rewrite is exact, or names the fast-math flag that allows it. */
+import { Op } from "../../isa/opcodes.ts";
+import type { Reg } from "../../isa/registers.ts";
+import { Property } from "../../mir/function.ts";
+import { type Inst, InstFlag, NO_INST, NO_USE } from "../../mir/operands.ts";
+import { floatConstantOf, floatFormatOf } from "../../mir/queries.ts";
+import { elementBits } from "../../mir/types.ts";
+import { roundTo } from "../../support/floats.ts";
+import { isCanonical, multiplyAddOpcode } from "../floats.ts";
+import { type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
+
+const negate = (b: Rewriter, x: Reg): Reg => b.unary(Op.G_FNEG, x);
+
+/** A product with more users than this is left for them to share. */
+const MAX_FUSED_USERS = 4;
+
+/** The product that is operand `index` of `sum`, if fusing is allowed and lets the multiplication go. */
+function fusableProduct(b: Rewriter, sum: Inst, index: number, fused: Op): Inst {
+  const { fn } = b;
+  const product = b.inner(sum, index, Op.G_FMUL);
+  // `G_FMAD` rounds as the two operations do.
+  const mayContract = (inst: Inst): boolean => fused === Op.G_FMAD || fn.hasFlag(inst, InstFlag.AllowContract);
+  if (product === NO_INST || !mayContract(product)) return NO_INST;
+  let users = 0;
+  for (let use = fn.firstUse(fn.reg(product, 0)); use !== NO_USE; use = fn.nextUse(use)) {
+    const opcode = fn.opcode(fn.user(use));
+    if (++users > MAX_FUSED_USERS || (opcode !== Op.G_FADD && opcode !== Op.G_FSUB) || !mayContract(fn.user(use)))
+      return NO_INST;
+  }
+  return product;
+}
+
+function fuse(b: Rewriter, sum: Inst): Reg {
+  const { fn } = b;
+  const fused = multiplyAddOpcode(fn, b.typeAt(sum, 0));
+  if (fused === undefined) return UNCHANGED;
+  const isDifference = fn.opcode(sum) === Op.G_FSUB;
+  for (let index = 1; index <= 2; index++) {
+    const product = fusableProduct(b, sum, index, fused);
+    if (product === NO_INST) continue;
+    const factor = fn.reg(product, 1);
+    const addend = fn.reg(sum, 3 - index);
+    return b.ternary(
+      fused,
+      isDifference && index === 2 ? negate(b, factor) : factor,
+      fn.reg(product, 2),
+      isDifference && index === 1 ? negate(b, addend) : addend,
+      fn.flags(sum) & fn.flags(product),
+    );
+  }
+  return UNCHANGED;
+}
+
+/** Only -0 leaves every number as it is, since -0 + 0 is 0. */
+function combineSum(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const constant = floatConstantOf(fn, fn.reg(inst, 2));
+  const neutral = fn.opcode(inst) === Op.G_FADD ? -0 : 0;
+  if (constant === 0 && (Object.is(constant, neutral) || fn.hasFlag(inst, InstFlag.NoSignedZeros)))
+    return fn.reg(inst, 1);
+  return fuse(b, inst);
+}
+
+function combineProduct(b: Rewriter, inst: Inst): Reg {
+  const constant = floatConstantOf(b.fn, b.operand(inst, 2));
+  if (constant === 1) return b.operand(inst, 1);
+  return constant === -1 ? negate(b, b.operand(inst, 1)) : UNCHANGED;
+}
+
+/** Multiplying by the reciprocal is exact for a power of two, and otherwise needs `arcp`. */
+function combineQuotient(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const type = b.typeAt(inst, 0);
+  const divisor = floatConstantOf(fn, fn.reg(inst, 2));
+  if (divisor === undefined) return UNCHANGED;
+  const exponent = Math.log2(Math.abs(divisor));
+  const isPowerOfTwo = Math.abs(divisor) === 2 ** Math.round(exponent);
+  const bothAreNormal = Math.abs(exponent) <= (elementBits(type) === 16 ? 14 : 126);
+  if (!bothAreNormal || !(isPowerOfTwo || fn.hasFlag(inst, InstFlag.AllowReciprocal))) return UNCHANGED;
+  return b.binary(Op.G_FMUL, fn.reg(inst, 1), b.float(type, roundTo(floatFormatOf(type), 1 / divisor)), fn.flags(inst));
+}
+
+/** A negation is free as a source modifier, and an instruction otherwise. */
+function combineNegation(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const twice = b.inner(inst, 1, Op.G_FNEG);
+  if (twice !== NO_INST) return fn.reg(twice, 1);
+  const product = b.innerOnce(inst, 1, Op.G_FMUL);
+  if (product === NO_INST) return UNCHANGED;
+  return b.binary(Op.G_FMUL, fn.reg(product, 1), negate(b, fn.reg(product, 2)), fn.flags(product));
+}
+
+function combineAbsolute(b: Rewriter, inst: Inst): Reg {
+  const signed = b.inner(inst, 1, Op.G_FNEG) || b.inner(inst, 1, Op.G_FABS);
+  return signed === NO_INST ? UNCHANGED : b.unary(Op.G_FABS, b.operand(signed, 1));
+}
+
+function combineTruncation(b: Rewriter, inst: Inst): Reg {
+  const extension = b.inner(inst, 1, Op.G_FPEXT);
+  return extension !== NO_INST && b.typeAt(extension, 1) === b.typeAt(inst, 0) ? b.operand(extension, 1) : UNCHANGED;
+}
+
+/** Until legalizing is done, a product by one may still vanish and uncover its operand. */
+function combineCanonicalization(b: Rewriter, inst: Inst): Reg {
+  return b.fn.is(Property.Legalized) && isCanonical(b.fn, b.operand(inst, 1)) ? b.operand(inst, 1) : UNCHANGED;
+}
+
+export const floatIdentities: Rewrites = {
+  [Op.G_FADD]: combineSum,
+  [Op.G_FSUB]: combineSum,
+  [Op.G_FMUL]: combineProduct,
+  [Op.G_FDIV]: combineQuotient,
+  [Op.G_FNEG]: combineNegation,
+  [Op.G_FABS]: combineAbsolute,
+  [Op.G_FPTRUNC]: combineTruncation,
+  [Op.G_FCANONICALIZE]: combineCanonicalization,
+};
