@@ -20,11 +20,11 @@ import { lowerMasks } from "./passes/masks/masks.ts";
 import { chooseModes } from "./passes/modes/modes.ts";
 import { switchModes } from "./passes/modes/switches.ts";
 import { foldOperands } from "./passes/optimize/fold-operands.ts";
+import { dropRepeatedM0 } from "./passes/optimize/m0.ts";
 import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
 import { selectInstructions } from "./passes/select/select.ts";
 import { zeroBufferStatuses } from "./passes/select/status.ts";
-
 import { structurize } from "./passes/structurize/structurize.ts";
 
 export interface Pass {
@@ -60,6 +60,7 @@ export const pipeline: readonly Pass[] = [
   { name: "fold-operands", run: foldOperands },
   // masks
   { name: "masks", run: lowerMasks },
+  { name: "m0", run: dropRepeatedM0, when: optimizing },
   // modes
   { name: "modes", run: chooseModes },
   // coalesce

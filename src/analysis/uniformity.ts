@@ -118,6 +118,7 @@ export class Divergence {
     const op = fn.opcode(inst);
     if (op === Op.G_BRCOND || op === DIVERGENT_BRANCH) this.divergeAt(fn.blockOf(inst));
     if (isIntrinsic(fn, inst, UNIFORM_INTRINSIC)) return;
+    if (fn.memory(inst)?.is(Access.Uniform) && !isPerLane(fn, inst)) return;
     const count = fn.operandCount(inst);
     for (let index = 0; index < count && fn.isDef(inst, index); index++) this.mark(fn.reg(inst, index));
   }

@@ -95,6 +95,8 @@ export const baseline = {
   /** The condition that `v_div_scale_f64` gives is unusable. */
   hasDivScaleBug: true,
   hasDenormalModeInstruction: false,
+  /** `v_cmpx` has no hazards, and spares the wait of a scalar instruction for a compare. */
+  hasFastCompareIntoExec: false,
   hasSdwa: false,
   /** SDWA takes scalar sources, inline constants and `omod`, and its compares write any scalar register. */
   hasScalarSdwa: false,

@@ -146,6 +146,7 @@ const rdna2 = family(rdna1, {
   instructionSet: "gfx103",
   hasNsaClauseBug: false,
   hasBranchOffset3fBug: false,
+  hasFastCompareIntoExec: true,
   hasLdsBranchVmemHazard: false,
   hasDotProducts: true,
   vgprGranule: 8,

@@ -2,6 +2,7 @@
 import { is64Bit } from "./constants.ts";
 import { Format, type InstructionInfo, Trait, ValueType } from "./instruction-info.ts";
 import type { MatrixRow } from "./instructions/matrix.ts";
+import { FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "./instructions/operations.ts";
 import { COMPONENTS, type Component, canBeX } from "./instructions/vector-dual.ts";
 import { Encoding, encodingSuffix, type VectorRow } from "./instructions/vector-encodings.ts";
 import type { Opcode } from "./opcodes.ts";
@@ -69,6 +70,25 @@ export function commuted(op: Opcode, target: Target): Opcode | undefined {
   const mirror = mirrorOf(op);
   return mirror === op ? op : ifAvailable(mirror, target);
 }
+
+const compareVariants = memoized(({ name }): { opposite?: Opcode; narrowing?: Opcode } => {
+  const [, test, type, tag] = /^V_CMP_([A-Z]+)_([FIU]\d+)(\w*)_e64$/.exec(name) ?? [];
+  if (test === undefined) return {};
+  const tests = type.startsWith("F") ? FLOAT_CONDITIONS : INTEGER_CONDITIONS;
+  const opposite = tests[tests.length - 1 - tests.indexOf(test)];
+  return {
+    opposite: opposite && findOpcode(`V_CMP_${opposite}_${type}${tag}_e64`),
+    narrowing: findOpcode(`V_CMPX_${test}_${type}${tag}_nosdst_e64`),
+  };
+});
+
+/** The vector compare that holds just where `op` does not. */
+export const oppositeCompare = (op: Opcode, target: Target): Opcode | undefined =>
+  ifAvailable(compareVariants(op).opposite, target);
+
+/** The same vector compare with EXEC as its only result. */
+export const compareIntoExec = (op: Opcode, target: Target): Opcode | undefined =>
+  ifAvailable(compareVariants(op).narrowing, target);
 
 const componentOf = memoized(({ name }): Component | undefined => COMPONENTS.find((each) => `V_${each.name}` === name));
 

@@ -16,6 +16,8 @@ export enum Access {
   /** Nothing writes the memory between the kernel's start and this load. */
   NoClobber = 1 << 6,
   LastUse = 1 << 7,
+  /** The input promises that all lanes load from one address. */
+  Uniform = 1 << 12,
 }
 
 /** Shared between instructions, so never changed once one has it: `resized` and `copy` make variants. */

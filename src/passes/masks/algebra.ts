@@ -1,7 +1,8 @@
 /** Arithmetic on lane masks that folds what is known at compile time. */
 import { Trait } from "../../isa/instruction-info.ts";
-import { Op, type Opcode, opcode, opcodeName } from "../../isa/opcodes.ts";
+import { Op, type Opcode, opcodeName } from "../../isa/opcodes.ts";
 import { isVirtual, NO_REG, type Reg, SCC, WHOLE } from "../../isa/registers.ts";
+import { oppositeCompare } from "../../isa/relations.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { type MaskOpcodes, maskOpcodes } from "../../mir/lane-masks.ts";
@@ -117,7 +118,7 @@ export class MaskBuilder extends Builder {
     const def = fn.definition(reg);
     if (!fn.hasOneUse(reg)) return false;
     if (this.isCopy(def)) return this.invert(fn.reg(def, 1));
-    const opposite = oppositeCompare(fn.opcode(def));
+    const opposite = oppositeCompare(fn.opcode(def), fn.target);
     if (opposite !== undefined) fn.setOpcode(def, opposite);
     return opposite !== undefined;
   }
@@ -158,15 +159,4 @@ export class MaskBuilder extends Builder {
     }
     return inst === this.cursor;
   }
-}
-
-/** Neighbours are opposites. */
-const INTEGER_TESTS = ["LT", "GE", "LE", "GT", "EQ", "NE"];
-const FLOAT_TESTS = ["LT", "NLT", "LE", "NLE", "GT", "NGT", "GE", "NGE", "EQ", "NEQ", "LG", "NLG", "O", "U"];
-
-function oppositeCompare(op: Opcode): Opcode | undefined {
-  const [, test, rest] = /^V_CMP_([A-Z]+)_([FIU]\d.*)/.exec(opcodeName(op)) ?? [];
-  const tests = rest?.startsWith("F") ? FLOAT_TESTS : INTEGER_TESTS;
-  const index = tests.indexOf(test);
-  return index < 0 ? undefined : opcode(`V_CMP_${tests[index ^ 1]}_${rest}`);
 }

@@ -22,7 +22,7 @@ import { isDead } from "../../mir/dead-code.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { addPhiSource, fallsThrough, redirect, renamePhiSource, splitBlock } from "../../mir/graph-edits.ts";
 import { LANE_EDGE, WATERFALL_LOOP } from "../../mir/lane-masks.ts";
-import { type Block, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { type Block, type Inst, InstFlag, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { isKill } from "../modes/opcodes.ts";
 import { Known, type Mask, MaskBuilder, UNDEFINED } from "./algebra.ts";
 import { Restore, WavePlan } from "./plan.ts";
@@ -299,7 +299,10 @@ class MaskLowering {
 
     const restore = plan.restore[earlier];
     if (restore === Restore.None || (restore === Restore.Added && earlier <= stop)) {
-      b.at(block, NO_INST).emit(stays ? op.andTerminator : op.andNotTerminator, exec.reg, exec, condition);
+      const narrowing = b
+        .at(block, NO_INST)
+        .emit(stays ? op.andTerminator : op.andNotTerminator, exec.reg, exec, condition);
+      if (fn.hasOneUse(reg) && !plan.gathers(node, later)) fn.setFlags(narrowing, InstFlag.ConsumesCondition);
     }
     if (earlier <= node) {
       this.branch(IF_ANY_LANE, block, heads[earlier]);

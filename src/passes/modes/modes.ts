@@ -12,10 +12,12 @@ import { CallingConvention } from "../../ir/attributes.ts";
 import { Format, Trait } from "../../isa/instruction-info.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { sgprClass } from "../../isa/register-classes.ts";
-import { EXEC, EXEC_HI, EXEC_LO, File, fileOf, isPhysical, type Reg, subReg } from "../../isa/registers.ts";
+import { EXEC, EXEC_HI, EXEC_LO, File, fileOf, isPhysical, M0, type Reg, subReg } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
+import { S_MOV_B32 } from "../../mir/moves.ts";
 import { type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
+import { writes } from "../../mir/physical-operands.ts";
 import { definedBy } from "../../mir/queries.ts";
 import { fail } from "../../support/diagnostics.ts";
 import { MaskBuilder } from "../masks/algebra.ts";
@@ -23,7 +25,6 @@ import { INIT_EXEC, INIT_EXEC_FROM_INPUT, KILL, SET_INACTIVE, STRICT_WQM, STRICT
 import { placeHelperLanes } from "./whole-quad.ts";
 import { runInStrictModes } from "./whole-wave.ts";
 
-const S_MOV_B32 = opcode("S_MOV_B32");
 const S_BFE_U32 = opcode("S_BFE_U32");
 const S_BFM_B64 = opcode("S_BFM_B64");
 const S_CMP_EQ_U32 = opcode("S_CMP_EQ_U32");
@@ -62,6 +63,7 @@ export function chooseModes(fn: MachineFunction): void {
 
   const b = new MaskBuilder(fn);
   placeHelperLanes(b, lastNeed);
+  groupQuadLoads(fn, strictRoots);
   if (strictRoots.length > 0) runInStrictModes(b, strictRoots);
   for (const inst of initializers.reverse()) initializeExec(b, inst);
 }
@@ -69,6 +71,27 @@ export function chooseModes(fn: MachineFunction): void {
 /** Interpolation in registers reads its neighbours' lanes, which a copy without helpers would lose. */
 function readsSpreadValue(fn: MachineFunction, inst: Inst, format: Format): boolean {
   return format === Format.Vinterp && !fn.blocks[fn.blockOf(inst)].hasWaitingLanes;
+}
+
+/** Each load of a group takes a VGPR for the whole function, and each group takes three instructions. */
+const QUAD_LOADS_PER_GROUP = 4;
+const QUAD_LOAD_REACH = 32;
+
+/** Moves loads of attributes up to their neighbours, so that they share one switch of EXEC. */
+function groupQuadLoads(fn: MachineFunction, roots: readonly Inst[]): void {
+  let last = NO_INST;
+  let size = 0;
+  for (const load of roots.filter((root) => describe(fn.opcode(root)).format === Format.LdsDir)) {
+    let inst = fn.previous(load);
+    for (let steps = 0; inst !== last && inst !== NO_INST && steps < QUAD_LOAD_REACH; steps++) {
+      if (writes(fn, inst, M0) || writes(fn, inst, EXEC) || fn.traits(inst) & (Trait.MayStore | Trait.SideEffects))
+        break;
+      inst = fn.previous(inst);
+    }
+    size = last !== NO_INST && inst === last && size < QUAD_LOADS_PER_GROUP ? size + 1 : 1;
+    if (size > 1 && fn.next(last) !== load) fn.moveBefore(load, fn.blockOf(last), fn.next(last));
+    last = load;
+  }
 }
 
 /** Wherever the intrinsic stands, it acts before all else. */

@@ -5,7 +5,7 @@
  * with. So these values live in VGPRs that are set aside for them, and are assigned here.
  */
 import { Format, Trait } from "../../isa/instruction-info.ts";
-import { Op, opcode } from "../../isa/opcodes.ts";
+import { Op } from "../../isa/opcodes.ts";
 import { classAlignment, classDwords, classFiles } from "../../isa/register-classes.ts";
 import {
   dwordsOf,
@@ -25,6 +25,7 @@ import {
 } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
+import { V_MOV_B32 } from "../../mir/moves.ts";
 import { Bank, type Inst, InstFlag, NO_BLOCK, NO_INST, NO_USE, RegFlag } from "../../mir/operands.ts";
 import { reads } from "../../mir/physical-operands.ts";
 import { fail } from "../../support/diagnostics.ts";
@@ -32,7 +33,6 @@ import type { MaskBuilder } from "../masks/algebra.ts";
 import { markMode } from "./marks.ts";
 import { SET_INACTIVE, STRICT_WQM, STRICT_WWM } from "./opcodes.ts";
 
-const V_MOV_B32 = opcode("V_MOV_B32_e32");
 const FOREVER = 0x7fffffff;
 
 const isVector = (fn: MachineFunction, reg: Reg): boolean =>

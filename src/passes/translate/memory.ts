@@ -58,6 +58,8 @@ function accessOf(t: Translator, inst: Value, pointer: Value, kind: Access, type
     const { addressSpace } = access;
     const isConstant = addressSpace === AddressSpace.Constant || addressSpace === AddressSpace.Constant32Bit;
     if (isConstant || isReadOnlyArgument(t, access.object)) access.flags |= Access.Invariant;
+    const isComputed = pointer >= body.argumentCount && pointer < body.firstConstant;
+    if (isComputed && body.metadata(pointer, "amdgpu.uniform")) access.flags |= Access.Uniform;
   }
   return access;
 }
