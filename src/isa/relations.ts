@@ -77,7 +77,7 @@ const compareVariants = memoized(({ name }): { opposite?: Opcode; narrowing?: Op
   const tests = type.startsWith("F") ? FLOAT_CONDITIONS : INTEGER_CONDITIONS;
   const opposite = tests[tests.length - 1 - tests.indexOf(test)];
   return {
-    opposite: opposite && findOpcode(`V_CMP_${opposite}_${type}${tag}_e64`),
+    opposite: findOpcode(`V_CMP_${opposite}_${type}${tag}_e64`),
     narrowing: findOpcode(`V_CMPX_${test}_${type}${tag}_nosdst_e64`),
   };
 });

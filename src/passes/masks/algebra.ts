@@ -112,12 +112,17 @@ export class MaskBuilder extends Builder {
     return this.union(this.compute(this.op.andNot, old, this.exec), this.activeWhere(value));
   }
 
+  /** What computes a mask, if only one instruction reads it. */
+  privateOrigin(reg: Reg): Inst {
+    const def = this.fn.definition(reg);
+    if (!this.fn.hasOneUse(reg)) return NO_INST;
+    return this.isCopy(def) ? this.privateOrigin(this.fn.reg(def, 1)) : def;
+  }
+
   /** Makes a comparison that has only one reader give the opposite answer, if it can. */
   invert(reg: Reg): boolean {
     const { fn } = this;
-    const def = fn.definition(reg);
-    if (!fn.hasOneUse(reg)) return false;
-    if (this.isCopy(def)) return this.invert(fn.reg(def, 1));
+    const def = this.privateOrigin(reg);
     const opposite = oppositeCompare(fn.opcode(def), fn.target);
     if (opposite !== undefined) fn.setOpcode(def, opposite);
     return opposite !== undefined;

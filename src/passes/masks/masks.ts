@@ -302,7 +302,8 @@ class MaskLowering {
       const narrowing = b
         .at(block, NO_INST)
         .emit(stays ? op.andTerminator : op.andNotTerminator, exec.reg, exec, condition);
-      if (fn.hasOneUse(reg) && !plan.gathers(node, later)) fn.setFlags(narrowing, InstFlag.ConsumesCondition);
+      if (b.privateOrigin(reg) !== NO_INST && !plan.gathers(node, later))
+        fn.setFlags(narrowing, InstFlag.ConsumesCondition);
     }
     if (earlier <= node) {
       this.branch(IF_ANY_LANE, block, heads[earlier]);
