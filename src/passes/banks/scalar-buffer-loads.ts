@@ -58,7 +58,9 @@ export function loadByLanes(b: GenericBuilder, load: Inst): Inst {
   const { fn } = b;
   const result = fn.reg(load, 0);
   const count = Math.ceil(dwordCount(fn.type(result)) / 4);
-  const type = count === 1 ? fn.type(result) : vector(4, s32);
+  const { flags, addressSpace, bytes } = fn.memory(load) as MemoryAccess;
+  const isPadded = bytes === 12 && fn.target.hasDwordx3 && !fn.options.globalIsel;
+  const type = isPadded ? vector(3, s32) : count === 1 ? fn.type(result) : vector(4, s32);
   const offsets = splitOffset(b, fn.reg(load, 2), count === 1 ? 1 : 16 * count);
   const inBank = (bank: Bank, reg: Reg): Reg => {
     fn.setBank(reg, bank);
@@ -73,7 +75,6 @@ export function loadByLanes(b: GenericBuilder, load: Inst): Inst {
   const scalarOffset = offsets.scalar || constant(Bank.Sgpr, offsets.scalarConstant);
   const index = constant(Bank.Vgpr, 0);
 
-  const { flags, addressSpace, bytes } = fn.memory(load) as MemoryAccess;
   const access = new MemoryAccess(flags, scalar(bytes < 4 ? 8 * bytes : bitsOf(type)), addressSpace, 4);
   if (!offsets.vector && !offsets.scalar) access.offset = offsets.scalarConstant + offsets.constant;
   const pieces = Array.from({ length: count }, () => fn.newReg(type, Bank.Vgpr));
@@ -82,7 +83,8 @@ export function loadByLanes(b: GenericBuilder, load: Inst): Inst {
   b.from(load, 1).use(index).use(vectorOffset).use(scalarOffset).imm(offsets.constant);
   const vectorLoad = b.from(load, 3).imm(0).memory(access).end();
   const firstNew = fn.regLimit;
-  fn.replaceUses(result, b.merge(fn.type(result), pieces));
+  const parts = isPadded ? [...b.words(pieces[0]), b.undef(s32)].slice(0, dwordCount(fn.type(result))) : pieces;
+  fn.replaceUses(result, b.merge(fn.type(result), parts));
   for (let reg = firstNew as Reg; reg < fn.regLimit; reg++) fn.setBank(reg, Bank.Vgpr);
   fn.erase(load);
   return vectorLoad;

@@ -7,9 +7,11 @@
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { scalarClass } from "../../isa/register-classes.ts";
 import { NO_REG, type Reg, WHOLE } from "../../isa/registers.ts";
+import type { MachineFunction } from "../../mir/function.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
-import { splitBlock } from "../../mir/graph-edits.ts";
+import { addPhiSource, newPhi, splitBlock } from "../../mir/graph-edits.ts";
 import { maskOpcodes, WATERFALL_LOOP } from "../../mir/lane-masks.ts";
+import { Access } from "../../mir/memory.ts";
 import { Bank, type Block, type Inst, NO_INST, Predicate, RegFlag } from "../../mir/operands.ts";
 import { bitsOf, s32, s64 } from "../../mir/types.ts";
 
@@ -69,12 +71,28 @@ function build(b: GenericBuilder, { first, last, user, operands }: Waterfall, bl
     fn.setRegClass(matches, scalarClass(fn.target.waveSize / 32));
     matches = fn.reg(b.copy(fn.newRegOfClass(op.regClass), matches), 0);
   }
+  if (!fn.options.globalIsel) exchangeInPlace(fn, user, before, header);
   const remaining = fn.newRegOfClass(op.regClass);
   b.begin(op.saveAnd).def(remaining).use(matches, WHOLE, RegFlag.Kill).end();
 
   b.at(body, NO_INST).begin(op.xorTerminator).def(exec).use(exec).use(remaining).end();
   b.begin(WATERFALL_LOOP).target(header).end();
   b.at(restore, NO_INST).begin(op.moveTerminator).def(exec).use(saved).end();
+}
+
+/**
+ * An atomic overwrites its data with its result. Each lane runs it once, so the data that later turns need can share
+ * a register with the results of earlier ones. A phi says so, and saves a copy in each turn.
+ */
+function exchangeInPlace(fn: MachineFunction, atomic: Inst, before: Block, header: Block): void {
+  if (fn.defCount(atomic) !== 1 || !fn.memory(atomic)?.is(Access.Store)) return;
+  const index = fn.isReg(atomic, 1) ? 1 : 2;
+  const [result, data] = [fn.reg(atomic, 0), fn.reg(atomic, index)];
+  if (fn.isUnused(result) || fn.type(data) !== fn.type(result) || fn.bank(data) !== Bank.Vgpr) return;
+  const phi = newPhi(fn, header, data);
+  addPhiSource(fn, phi, data, before);
+  addPhiSource(fn, phi, result, fn.blockOf(atomic));
+  fn.setReg(atomic, index, fn.reg(phi, 0));
 }
 
 /** Gives `bank` to the registers that `build` makes. */

@@ -117,7 +117,7 @@ function isIndifferent(fn: MachineFunction, inst: Inst): boolean {
 /** Whether others could see that a helper lane ran it. */
 function isVisible(fn: MachineFunction, inst: Inst): boolean {
   const { traits, format } = describe(fn.opcode(inst));
-  if (!(traits & Trait.MayStore) || format === Format.Pseudo || traits & Trait.Salu) return false;
+  if (!(traits & Trait.MayStore) || format === Format.Pseudo || traits & (Trait.Salu | Trait.Sampler)) return false;
   return fn.memory(inst)?.addressSpace !== AddressSpace.Private;
 }
 

@@ -5,7 +5,7 @@ import { CachePolicy, Scope, TemporalHint } from "../../../isa/memory/cache-poli
 import { hasSignedOffset } from "../../../isa/memory/offsets.ts";
 import { Char } from "../../cursor.ts";
 import type { Bits, Form, Header, Piece } from "../../form.ts";
-import { flag, hex, integer, keyword, named, type PieceMaker, value } from "../../pieces.ts";
+import { flag, integer, keyword, named, type PieceMaker, value } from "../../pieces.ts";
 import { ACCUMULATOR_BIT } from "../../register-codes.ts";
 
 /** A format marked by the top `width` bits of its first word. */
@@ -78,7 +78,8 @@ export function policyFlags(form: Form, places: PolicyBits): void {
   tieReturnToPolicy(form);
 }
 
-const hints = (kind: string, names: string): string[] => names.split(" ").map((name) => `TH_${kind}_${name}`);
+const hints = (kind: string, names: string): string[] =>
+  names.split(" ").map((name) => (name.startsWith("0x") ? name : `TH_${kind}_${name}`));
 
 /** The names of the eight hints, then of the one that is renamed at system scope. */
 function hintNames({ info }: Form): string[] {
@@ -97,7 +98,7 @@ function hint(index: number, form: Form): Piece {
       const code = policy & TemporalHint.Mask;
       if (code === TemporalHint.Regular) return "";
       const name = (policy === (TemporalHint.LastUse | Scope.System) && names[8]) || names[code];
-      return `th:${name === "TH_LOAD_0x7" ? hex(code) : name}`;
+      return `th:${name}`;
     },
     parse(reader) {
       if (!reader.cursor.eatWordBefore("th", Char.Colon) || !reader.choice(spellings)) return false;
