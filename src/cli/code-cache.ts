@@ -9,6 +9,25 @@ import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { replaceFile } from "./files.ts";
 
+/** A cache is made under certain flags, and is refused under others. */
+let flagsSuffix = "";
+
+function setFlags(flags: string): void {
+  // Loading this module takes some milliseconds, which a small compilation cannot spare.
+  const v8: typeof import("node:v8") = require("node:v8");
+  v8.setFlagsFromString(flags);
+}
+
+/** Below this many bytes of input, a run ends before V8's optimizer starts. */
+const SMALL_INPUT = 12_000;
+
+/** V8's optimizer expects a long life. For a process that compiles one file, it should start later and do less. */
+export function tuneForOneInput(bytes: number): void {
+  if (bytes < SMALL_INPUT || flagsSuffix) return;
+  setFlags("--no-turbo-inlining --interrupt-budget=500000");
+  flagsSuffix = "-tuned";
+}
+
 function cacheFolder(): string | undefined {
   const { WAVESMITH_CACHE: chosen, XDG_CACHE_HOME, LOCALAPPDATA, HOME } = process.env;
   if (chosen !== undefined) return chosen || undefined;
@@ -28,17 +47,16 @@ function attempt<T>(work: () => T): T | undefined {
 function cacheName(path: string): string {
   let hash = 0;
   for (let at = 0; at < path.length; at++) hash = (Math.imul(hash, 31) + path.charCodeAt(at)) >>> 0;
-  return `${basename(path, ".cjs")}-${hash.toString(16)}-${process.version}-${process.arch}`;
+  return `${basename(path, ".cjs")}-${hash.toString(16)}-${process.version}-${process.arch}${flagsSuffix}`;
 }
 
 /** Compiles every function now, so that the cache does not depend on what the first run happened to call. */
 function compileEagerly(source: string, filename: string): Script {
-  const { setFlagsFromString }: typeof import("node:v8") = require("node:v8");
-  setFlagsFromString("--no-lazy");
+  setFlags("--no-lazy");
   try {
     return new Script(source, { filename });
   } finally {
-    setFlagsFromString("--lazy");
+    setFlags("--lazy");
   }
 }
 

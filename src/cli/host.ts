@@ -12,6 +12,8 @@ export interface Host {
   /** Whether a person is watching the reports. */
   isTerminal(): boolean;
   hasColors(): boolean;
+  /** Told the size of the input, if the command has just one. */
+  expectInput?(bytes: number): void;
 }
 
 /** Returns the exit status. */

@@ -75,8 +75,10 @@ function compileOptions(args: LlcArguments, host: Host): CompileOptions {
 }
 
 function compileFile(file: string, shared: CompileOptions, args: LlcArguments, host: Host): Status {
+  const input = readFile(file, host);
+  if (args.files.length <= 1) host.expectInput?.(input.length);
   const language = shared.language ?? (file.endsWith(".mir") ? "mir" : undefined);
-  const { code, functions, times } = compile(readFile(file, host), {
+  const { code, functions, times } = compile(input, {
     ...shared,
     language,
     fileName: displayName(file),
