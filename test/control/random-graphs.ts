@@ -14,7 +14,9 @@ type Step =
   | { kind: "set"; to: number; value: boolean }
   | { kind: "and" | "or" | "xor"; to: number; left: number; right: number }
   | { kind: "count"; to: number; flag: number }
-  | { kind: "store"; from: number };
+  | { kind: "store" | "waterfall"; from: number }
+  | { kind: "wwm" | "wqm" | "strict.wqm"; to: number }
+  | { kind: "kill" | "wqm.demote"; from: number; shift: number };
 
 /** Targets are distances: forward from the next block, or backward from this one. A loop burns fuel. */
 type Ending =
@@ -47,6 +49,14 @@ const step: fc.Arbitrary<Step> = fc.oneof(
   fc.record({ kind: kind("store"), from: integer }),
 );
 
+/** These change EXEC, though no lane's result depends on another's. */
+const laneStep: fc.Arbitrary<Step> = fc.oneof(
+  { arbitrary: step, weight: 8 },
+  fc.record({ kind: kind("waterfall"), from: integer }),
+  fc.record({ kind: kind("wwm", "wqm", "strict.wqm"), to: integer }),
+  fc.record({ kind: kind("kill", "wqm.demote"), from: integer, shift: fc.nat(6) }),
+);
+
 const cases = fc.uniqueArray(fc.tuple(fc.nat(15), distance), { selector: ([value]) => value, maxLength: 12 });
 const ending: fc.Arbitrary<Ending> = fc.oneof(
   { arbitrary: fc.record({ kind: kind("jump"), ahead: distance }), weight: 4 },
@@ -57,8 +67,11 @@ const ending: fc.Arbitrary<Ending> = fc.oneof(
   fc.record({ kind: kind("return") }),
 );
 
-export const programs = (maxLength: number): fc.Arbitrary<Program> =>
-  fc.array(fc.record({ steps: fc.array(step, { maxLength: 3 }), ending }), { maxLength, size: "max" });
+export const programs = (maxLength: number, hasModes = false): fc.Arbitrary<Program> =>
+  fc.array(fc.record({ steps: fc.array(hasModes ? laneStep : step, { maxLength: 3 }), ending }), {
+    maxLength,
+    size: "max",
+  });
 
 /** Uniform integers are made only from uniform ones. */
 const sourceFor = (to: number, from: number) => (to < INTEGERS / 2 ? from % (INTEGERS / 2) : from);
@@ -71,6 +84,7 @@ export function interpret(program: Program, lane: number): [number, number] {
   const p = [false, true, (lane & 1) === 1];
   let fuel = FUEL;
   let stored = 0;
+  let isAlive = true;
   const run = (s: Step) => {
     if (s.kind === "mix") x[s.to] = (Math.imul(x[sourceFor(s.to, s.left)], s.factor) + x[sourceFor(s.to, s.right)]) | 0;
     else if (s.kind === "constant") x[s.to] = s.value;
@@ -80,7 +94,9 @@ export function interpret(program: Program, lane: number): [number, number] {
     else if (s.kind === "or") p[s.to] = p[s.left] || p[s.right];
     else if (s.kind === "xor") p[s.to] = p[s.left] !== p[s.right];
     else if (s.kind === "count") x[s.to] = (x[s.to] + Number(p[s.flag])) | 0;
-    else if (s.kind === "store") stored = x[s.from];
+    else if (s.kind === "store" || s.kind === "waterfall") stored = isAlive ? x[s.from] : stored;
+    else if (s.kind === "kill" || s.kind === "wqm.demote") isAlive &&= ((x[s.from] >>> s.shift) & 3) !== 0;
+    else x[s.to] = Math.imul(x[s.to] ^ 9, x[s.to]);
   };
   let at = 0;
   while (at < program.length) {
@@ -98,6 +114,7 @@ export function interpret(program: Program, lane: number): [number, number] {
     }
     at = next;
   }
+  if (!isAlive) return [stored, 0];
   return [stored, [...x, ...p.map(Number)].reduce((sum, value) => (Math.imul(sum, 31) + value) | 0, at)];
 }
 
@@ -156,6 +173,22 @@ export function toIr(program: Program): string {
         v[`p${s.to}`] = value(`icmp ult i32 ${bits}, ${s.limit}`);
       } else if (s.kind === "count") {
         v[`x${s.to}`] = value(`add i32 ${v[`x${s.to}`]}, ${value(`zext i1 ${v[`p${s.flag}`]} to i32`)}`);
+      } else if (s.kind === "waterfall") {
+        const base = value("getelementptr i8, ptr addrspace(1) %out, i32 %group");
+        const buffer = value(
+          `call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) ${base}, i16 0, i32 64, i32 822243244)`,
+        );
+        lines.push(
+          `call void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32 ${v[`x${s.from}`]}, ptr addrspace(8) ${buffer}, i32 %within, i32 0, i32 0)`,
+        );
+      } else if (s.kind === "kill" || s.kind === "wqm.demote") {
+        const bits = value(`and i32 ${value(`lshr i32 ${v[`x${s.from}`]}, ${s.shift}`)}, 3`);
+        lines.push(`call void @llvm.amdgcn.${s.kind}(i1 ${value(`icmp ne i32 ${bits}, 0`)})`);
+      } else if (s.kind === "wwm" || s.kind === "wqm" || s.kind === "strict.wqm") {
+        let x = v[`x${s.to}`];
+        if (s.kind === "wwm") x = value(`call i32 @llvm.amdgcn.set.inactive.i32(i32 ${x}, i32 7)`);
+        const product = value(`mul i32 ${value(`xor i32 ${x}, 9`)}, ${x}`);
+        v[`x${s.to}`] = value(`call i32 @llvm.amdgcn.${s.kind}.i32(i32 ${product})`);
       } else if (s.kind === "constant") v[`x${s.to}`] = `${s.value}`;
       else if (s.kind === "set") v[`p${s.to}`] = `${s.value}`;
       else if (s.kind === "store") lines.push(`store i32 ${v[`x${s.from}`]}, ptr addrspace(1) %stored`);
@@ -228,9 +261,20 @@ entry:
 %lane = call i32 @llvm.amdgcn.workitem.id.x()
 %stored = getelementptr [2 x i32], ptr addrspace(1) %out, i32 %lane
 %sum = getelementptr i32, ptr addrspace(1) %stored, i32 1
+%offset = shl i32 %lane, 3
+%group = and i32 %offset, -64
+%within = and i32 %offset, 63
 ${[...entry, ...blocks, ...deadEnds].join("\n").replace(/%\w+\.\d+/g, resolve)}
 }
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare void @llvm.trap()
+declare void @llvm.amdgcn.kill(i1)
+declare void @llvm.amdgcn.wqm.demote(i1)
+declare i32 @llvm.amdgcn.wqm.i32(i32)
+declare i32 @llvm.amdgcn.wwm.i32(i32)
+declare i32 @llvm.amdgcn.strict.wqm.i32(i32)
+declare i32 @llvm.amdgcn.set.inactive.i32(i32, i32)
+declare ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1), i16, i32, i32)
+declare void @llvm.amdgcn.raw.ptr.buffer.store.i32(i32, ptr addrspace(8), i32, i32, i32)
 `;
 }

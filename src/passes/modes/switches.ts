@@ -6,6 +6,7 @@
  */
 import { CallingConvention } from "../../ir/attributes.ts";
 import { Trait } from "../../isa/instruction-info.ts";
+import { ExportTarget } from "../../isa/memory/exports.ts";
 import { opcode } from "../../isa/opcodes.ts";
 import { overlaps, type Reg, vgpr, WHOLE } from "../../isa/registers.ts";
 import { IF_SCC_CLEAR, S_BRANCH, S_ENDPGM } from "../../mir/branches.ts";
@@ -19,12 +20,6 @@ import { END_IF_DEAD, SET_INACTIVE } from "./opcodes.ts";
 
 const V_CNDMASK_B32 = opcode("V_CNDMASK_B32_e64");
 const EXP_DONE = opcode("EXP_DONE");
-
-enum ExportTarget {
-  Color0 = 0,
-  Depth = 8,
-  Null = 9,
-}
 
 export function switchModes(fn: MachineFunction): void {
   if (!fn.info.usesModes) return;
@@ -127,7 +122,7 @@ function exportNothing(b: Builder): void {
   const hasColor = info.integerAttribute("amdgpu-color-export", Number(isPixel)) !== 0;
   const hasDepth = info.integerAttribute("amdgpu-depth-export", 0) !== 0;
   if (!isPixel || !(hasColor || hasDepth || target.pixelShadersMustExport)) return;
-  b.begin(EXP_DONE).imm(target.hasNullExport ? ExportTarget.Null : hasColor ? ExportTarget.Color0 : ExportTarget.Depth);
+  b.begin(EXP_DONE).imm(target.hasNullExport ? ExportTarget.Null : hasColor ? ExportTarget.Color : ExportTarget.Depth);
   for (let channel = 0; channel < 4; channel++) b.use(vgpr(0), WHOLE, RegFlag.Undef);
   b.imm(1).imm(0).imm(0).end();
 }
