@@ -61,11 +61,11 @@ export class Crossings {
         if (!scalarOperands.includes(index)) fn.setReg(inst, index, this.copyTo(Bank.Vgpr, reg));
       }
     }
-    if (scalarOperands.length > 0) this.feedScalars(inst, scalarOperands);
+    if (scalarOperands.length > 0) this.feedScalars(inst, scalarOperands, selector?.isRepeated === true);
   }
 
   /** A memory access or an image query is repeated for each value of its operands. Anything else is defined only for uniform ones. */
-  private feedScalars(inst: Inst, indices: readonly number[]): void {
+  private feedScalars(inst: Inst, indices: readonly number[], isRepeated: boolean): void {
     const { fn, b } = this;
     const operands: number[] = [];
     const usesDescriptor = fn.memory(inst) !== undefined || fn.opcode(inst) === Op.G_AMDGPU_INTRIN_IMAGE_LOAD;
@@ -73,7 +73,8 @@ export class Crossings {
       const reg = fn.reg(inst, index);
       if (!isVirtual(reg) || fn.bank(reg) === Bank.Sgpr) continue;
       b.before(inst);
-      if (usesDescriptor && (this.divergent[reg] || fn.options.globalIsel)) operands.push(index);
+      if (this.divergent[reg] ? usesDescriptor || isRepeated : usesDescriptor && fn.options.globalIsel)
+        operands.push(index);
       else fn.setReg(inst, index, this.copyTo(Bank.Sgpr, reg));
     }
     if (operands.length > 0) this.waterfalls.push({ first: inst, last: inst, user: inst, operands });

@@ -17,6 +17,7 @@ function argumentsOf(fn: MachineFunction, call: Inst): number[] {
 
 const call: Selector = {
   isScalar: () => false,
+  isRepeated: true,
   scalarOperands: (fn, inst) => [
     fn.defCount(inst),
     ...argumentsOf(fn, inst).filter((index) => fileOf(fn.reg(inst, index + 1)) === File.Scalar),
@@ -63,8 +64,8 @@ const stackSave: Selector = {
   },
 };
 
-/** With an address that differs between lanes, a waterfall loop runs these once for each. */
 const movingStack = (onlyRaises: boolean): Selector => ({
+  isRepeated: true,
   scalarOperands: () => [0],
   select(s, inst) {
     let top = scale(s, "S_LSHL_B32", s.temporary(Bank.Sgpr), s.fn.reg(inst, 0));

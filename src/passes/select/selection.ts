@@ -36,6 +36,8 @@ export interface Selector {
   readonly hasScalarResults?: boolean;
   /** The operands that must be in scalar registers even when it runs on the vector unit. */
   scalarOperands?(fn: MachineFunction, inst: Inst): readonly number[];
+  /** Like a memory access, it runs once for each value of those operands that some lane has. */
+  readonly isRepeated?: boolean;
 }
 
 /** By generic opcode, or by the base name of an intrinsic. */
