@@ -30,11 +30,12 @@ export function isaVersion({ name, generation }: Target): [number, number, numbe
 
 /** Such as `amdgcn-amd-amdhsa--gfx90a:xnack+`. */
 export function targetId(target: Target): string {
+  // As LLVM normalizes a triple: a system moves to its place, and a part that is there but empty is unknown.
   const parts = target.triple.split("-").slice(1);
-  const system = target.os === "none" ? 1 : parts.indexOf(target.os);
-  const vendor = (system > 0 && parts[0]) || "unknown";
+  if (parts[0] === target.os) parts.unshift("");
+  const [vendor = "", system = "", environment = ""] = parts.map((part) => part || "unknown");
   const name = target.processor.elfMachine === 0 ? `gfx${target.generation}00` : target.name;
-  const id = `amdgcn-${vendor}-${parts[system] || "unknown"}-${parts[system + 1] ?? ""}-${name}`;
+  const id = `amdgcn-${vendor}-${system}-${environment}-${name}`;
   return target.os === "amdhsa" ? id + suffix("sramecc", target.sramEcc) + suffix("xnack", target.xnack) : id;
 }
 

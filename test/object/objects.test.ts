@@ -57,6 +57,15 @@ test("target ids and header flags carry the settings", () => {
   expect(identityOf(createTarget({ triple, cpu: "gfx11-generic" }), 6).flags).toBe(0x1000054);
 });
 
+test.each([
+  ["amdgcn", "amdgcn----gfx802"],
+  ["amdgcn-", "amdgcn-unknown---gfx802"],
+  ["amdgcn--", "amdgcn-unknown-unknown--gfx802"],
+  ["amdgcn-amd--", "amdgcn-amd-unknown-unknown-gfx802"],
+  ["amdgcn-amdhsa", "amdgcn-unknown-amdhsa--gfx802"],
+  ["amdgcn-unknown-linux-gnu", "amdgcn-unknown-linux-gnu-gfx802"],
+])("the target id of %s is %s", (triple, id) => expect(targetId(createTarget({ triple, cpu: "tonga" }))).toBe(id));
+
 test("any string survives metadata's text", () => {
   const tricky = fc.constantFrom(
     "n",

@@ -155,8 +155,8 @@ function normalize(value: MetadataValue | undefined, name: string, position: Pos
 
 function checkTargetId(asm: Assembler): void {
   const [start, stated, actual] = [asm.cursor.start(), asm.string(), targetId(asm.target)];
-  // The vendor changes nothing.
-  const essence = (id: string): string => id.replace(/^amdgcn-\w*/, "");
+  // The vendor changes nothing, and an absent system has two spellings.
+  const essence = (id: string): string => id.replace(/^amdgcn-\w*|unknown/g, "");
   if (essence(stated) !== essence(actual)) fail(start, `the file is for '${stated}', but the target is '${actual}'`);
 }
 
