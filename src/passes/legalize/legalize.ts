@@ -18,6 +18,7 @@ import { dispatch, type Rewrite, Rewriter, rewriteAll, UNCHANGED } from "../rewr
 import { bitRules } from "./bits.ts";
 import { conversionRules } from "./conversions.ts";
 import { divisionRules } from "./division.ts";
+import { fatPointerRules } from "./fat-pointers.ts";
 import { floatDivisionRules } from "./float-division.ts";
 import { floatRules } from "./floats.ts";
 import { integerRules } from "./integers.ts";
@@ -29,6 +30,7 @@ import { waveRules } from "./waves.ts";
 
 const RULES = [
   shapeFolds,
+  fatPointerRules,
   shapeRules,
   integerRules,
   bitRules,

@@ -1,6 +1,6 @@
 /** MUBUF, MTBUF, and GFX12's VBUFFER. */
 import { Format, Role } from "../../../isa/instruction-info.ts";
-import { Addressing } from "../../../isa/memory/access.ts";
+import { AccessKind, Addressing } from "../../../isa/memory/access.ts";
 import { DEFAULT_FORMAT } from "../../../isa/memory/buffer-formats.ts";
 import type { Bits, Form, FormatDescription } from "../../form.ts";
 import { keyword, value } from "../../pieces.ts";
@@ -9,6 +9,7 @@ import {
   accumulatorField,
   header,
   hintAndScope,
+  NO_BIT,
   offsetField,
   offsetModifier,
   operandOrOff,
@@ -79,7 +80,9 @@ function describe(form: Form): void {
   form.modifier(Role.Offset, offsetModifier);
   const isLdsStore = form.info.stem === "BUFFER_STORE_LDS_DWORD";
   if (isLdsStore) mark("lds", 16);
-  if (policy) policyFlags(form, policy);
+  // GFX10's atomics take the word `dlc`, but have no bit for it.
+  const lacksDlc = form.target.generation === 10 && form.info.row.access?.kind === AccessKind.Atomic;
+  if (policy) policyFlags(form, lacksDlc ? { ...policy, dlc: NO_BIT } : policy);
   else hintAndScope(form);
   if (usesLds && !isLdsStore && form.target.generation < 11) mark("lds", 16);
   if (hasTfe) mark("tfe", tfe);

@@ -54,6 +54,8 @@ function tieReturnToPolicy(form: Form): void {
   form.accepts = (inst) => (inst.values[index] & CachePolicy.Glc) === Number(access.returns);
 }
 
+export const NO_BIT = -1;
+
 /** Where a format keeps each bit of the cache policy, before GFX12. */
 export interface PolicyBits {
   readonly glc: number;
@@ -68,7 +70,7 @@ export function policyFlags(form: Form, places: PolicyBits): void {
   const isRenamed = target.instructionSet === "gfx940" && places.scc !== undefined;
   const add = (name: string, bit: CachePolicy, at: number | undefined): void => {
     if (at === undefined) return;
-    form.field(Role.CachePolicy, at, 1, 31 - Math.clz32(bit));
+    if (at !== NO_BIT) form.field(Role.CachePolicy, at, 1, 31 - Math.clz32(bit));
     form.modifier(Role.CachePolicy, flag(name, bit));
   };
   add(isRenamed ? "sc0" : "glc", CachePolicy.Glc, places.glc);
