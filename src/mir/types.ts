@@ -27,6 +27,9 @@ export const dwordCount = (type: Type): number => (bitsOf(type) + 31) >> 5;
 /** Of a pointer or a vector of them; otherwise -1. */
 export const addressSpaceOf = (type: Type): number => ((type >> 12) & 0xff) - 1;
 
+/** A buffer's descriptor with a 32-bit offset below it. */
+export const isFatPointer = (type: Type): boolean => type === pointer(7, 160);
+
 export const s1: Type = scalar(1);
 export const s8: Type = scalar(8);
 export const s16: Type = scalar(16);

@@ -7,17 +7,15 @@ import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
 import type { Inst } from "../../mir/operands.ts";
-import { addressSpaceOf, bitsOf, isVector, s32, scalar, type Type, vector } from "../../mir/types.ts";
+import { addressSpaceOf, bitsOf, isFatPointer, s32, scalar, vector } from "../../mir/types.ts";
 import { erase, type Rewrite, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
 import { type BufferAddress, buildBufferAccess, loadBytes, storeBytes } from "./buffer.ts";
-
-const isFat = (type: Type): boolean => addressSpaceOf(type) === AddressSpace.BufferFatPointer && !isVector(type);
 
 /** A rule for instructions whose operand `index` is a fat pointer. */
 const onFat =
   (index: number, rewrite: Rewrite): Rewrite =>
   (b, inst) =>
-    isFat(b.typeAt(inst, index)) ? rewrite(b, inst) : UNCHANGED;
+    isFatPointer(b.typeAt(inst, index)) ? rewrite(b, inst) : UNCHANGED;
 
 const onOffset = (opcode: Op): Rewrite =>
   onFat(0, (b, inst) => {
@@ -30,6 +28,13 @@ function fromDescriptor(b: Rewriter, inst: Inst): Reg {
   if (addressSpaceOf(b.typeAt(inst, 1)) !== AddressSpace.BufferResource) return UNCHANGED;
   return b.merge(b.typeAt(inst, 0), [b.constant(s32, 0), ...b.words(b.operand(inst, 1))]);
 }
+
+/** Word by word, so that two pointers into one buffer keep its descriptor. */
+const select = onFat(0, (b, inst) => {
+  const [ifTrue, ifFalse] = [b.words(b.operand(inst, 2)), b.words(b.operand(inst, 3))];
+  const words = ifTrue.map((word, index) => b.select(b.operand(inst, 1), word, ifFalse[index]));
+  return b.merge(b.typeAt(inst, 0), words);
+});
 
 function addressOf(b: Rewriter, pointer: Reg): BufferAddress {
   const [vectorOffset, ...words] = b.words(pointer);
@@ -82,6 +87,7 @@ export const fatPointerRules: Rewrites = {
   [Op.G_PTR_ADD]: onOffset(Op.G_ADD),
   [Op.G_PTRMASK]: onOffset(Op.G_AND),
   [Op.G_ADDRSPACE_CAST]: onFat(0, fromDescriptor),
+  [Op.G_SELECT]: select,
   [Op.G_LOAD]: load(Op.G_ANYEXT),
   [Op.G_ZEXTLOAD]: load(Op.G_ZEXT),
   [Op.G_SEXTLOAD]: load(Op.G_SEXT),

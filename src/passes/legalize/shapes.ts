@@ -13,6 +13,7 @@ import {
   dwordCount,
   elementBits,
   elementOf,
+  isFatPointer,
   isScalar,
   isVector,
   laneCount,
@@ -174,7 +175,7 @@ export function movesBitsWithinRegister(b: Rewriter, inst: Inst): boolean {
 
 // Phis
 
-/** Gives each lane of a vector phi, or each pair that is computed as one, a phi of its own. */
+/** Gives each lane of a vector phi, or each pair that is computed as one, a phi of its own. So too a fat pointer's words. */
 export function splitPhis(b: Rewriter): void {
   const { fn } = b;
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
@@ -183,7 +184,8 @@ export function splitPhis(b: Rewriter): void {
       const type = b.typeAt(phi, 0);
       const isPaired = elementOf(type) === s16 || (elementOf(type) === s32 && fn.target.hasPackedFloat32);
       const width = isPaired ? 2 : 1;
-      if (laneCount(type) > width && !isWantedWhole(b, phi)) splitPhi(b, phi, width);
+      if (isFatPointer(type)) splitPhi(b, phi, (value) => b.words(value));
+      else if (laneCount(type) > width && !isWantedWhole(b, phi)) splitPhi(b, phi, (value) => runsOf(b, value, width));
     }
   }
 }
@@ -198,12 +200,13 @@ function isWantedWhole({ fn }: Rewriter, phi: Inst): boolean {
   return false;
 }
 
-function splitPhi(b: Rewriter, phi: Inst, width: number): void {
+function splitPhi(b: Rewriter, phi: Inst, split: (value: Reg) => Reg[]): void {
   const { fn } = b;
   const parts: Inst[] = [];
   for (let index = 1; index < fn.operandCount(phi); index += 2) {
     const from = fn.blockOperand(phi, index + 1);
-    runsOf(b.before(phi).beforeTerminators(from), fn.reg(phi, index), width).forEach((run, at) => {
+    b.before(phi).beforeTerminators(from);
+    split(fn.reg(phi, index)).forEach((run, at) => {
       parts[at] ??= b.before(phi).define(Op.G_PHI, fn.type(run)).end();
       fn.addReg(parts[at], run);
       fn.addImm(parts[at], from, 0, Kind.Block);

@@ -1,5 +1,6 @@
 import { IF_ANY_LANE } from "../../mir/branches.ts";
 import type { MachineFunction } from "../../mir/function.ts";
+import { addPhiSource } from "../../mir/graph-edits.ts";
 import { LANE_EDGE } from "../../mir/lane-masks.ts";
 import type { Inst } from "../../mir/operands.ts";
 import { MaskBuilder } from "./algebra.ts";
@@ -25,6 +26,7 @@ export function lowerWaterfall(fn: MachineFunction, loopBranch: Inst): void {
   b.emit(op.andTerminator, exec.reg, exec, b.held(matches));
   b.begin(LANE_EDGE).target(header).end();
   fn.addEdge(header, header);
+  for (let phi = fn.first(header); fn.isPhi(phi); phi = fn.next(phi)) addPhiSource(fn, phi, fn.reg(phi, 0), header);
 
   const widening = fn.firstTerminator(restore);
   fn.setOpcode(widening, op.move);

@@ -4,9 +4,10 @@ import { AddressSpace } from "../../ir/types.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { Input } from "../../mir/function-info.ts";
 import { Access, MemoryAccess } from "../../mir/memory.ts";
-import { bitsOf, dwordCount, scalar, type Type } from "../../mir/types.ts";
+import { bitsOf, dwordCount, isFatPointer, scalar, type Type } from "../../mir/types.ts";
 import { alignUp } from "../../support/integers.ts";
 import { preloadKernelInputs, readInput } from "./inputs.ts";
+import { fromParts } from "./register-parts.ts";
 import type { Translator } from "./translator.ts";
 import { leavesOf } from "./types.ts";
 
@@ -40,7 +41,10 @@ export function translateKernelArguments(t: Translator): void {
       const leaves = leavesOf(body.type(argument), b.position);
       t.setLeaves(
         argument,
-        leaves.map(({ type, offset }) => loadArgument(t, t.lower(type), start + offset)),
+        leaves.map(({ type, offset }) => {
+          const value = loadArgument(t, t.lower(type), start + offset);
+          return isFatPointer(t.lower(type)) ? fromParts(t, b.words(value), type) : value;
+        }),
       );
     }
   });

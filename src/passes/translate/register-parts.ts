@@ -8,6 +8,7 @@ import {
   dwordCount,
   elementBits,
   elementOf,
+  isFatPointer,
   isVector,
   laneCount,
   s16,
@@ -26,6 +27,9 @@ const isPacked = (t: Translator, type: Type): boolean =>
 /** Without them, a `half` travels as a `float`. */
 const isPromoted = (t: Translator, type: IrType): boolean =>
   type.scalar.kind === TypeKind.Half && !t.fn.target.has16BitInstructions;
+
+/** A fat pointer travels with its offset after its descriptor, though its bits have it before. */
+const rotated = (words: Reg[], by: number): Reg[] => (by === 0 ? words : [...words.slice(by), ...words.slice(0, by)]);
 
 /** The types of the registers that carry a value. */
 export function partTypes(t: Translator, irType: IrType): Type[] {
@@ -48,6 +52,7 @@ export function toParts(t: Translator, value: Reg, irType: IrType, attributes: R
   return b.lanes(value).flatMap((lane) => {
     if (isPromoted(t, irType)) return b.convert(Op.G_FPEXT, s32, lane);
     if (elementBits(type) === 32) return lane;
+    if (isFatPointer(elementOf(type))) return rotated(b.words(lane), 1);
     return b.split(elementBits(type) % 32 === 0 ? lane : b.resize(lane, words, extension), s32);
   });
 }
@@ -69,7 +74,7 @@ export function fromParts(t: Translator, parts: readonly Reg[], irType: IrType):
   const lanes = Array.from({ length: laneCount(type) }, (_, lane) =>
     isPromoted(t, irType)
       ? b.convert(Op.G_FPTRUNC, s16, parts[lane])
-      : b.fromWords(element, parts.slice(lane * words, (lane + 1) * words)),
+      : b.fromWords(element, rotated(parts.slice(lane * words, (lane + 1) * words), isFatPointer(element) ? -1 : 0)),
   );
   return b.merge(type, lanes);
 }
