@@ -77,13 +77,15 @@ function foldMerge(b: Rewriter, inst: Inst): Reg {
   const available = fn.operandCount(split) - 1;
   const source = fn.reg(split, available);
   if (start % count !== 0 || available % count !== 0) return UNCHANGED;
-  const allowsGaps = isVector(type) && fn.type(source) === type;
+  const { globalIsel } = fn.options;
+  const allowsGaps = !globalIsel || (isVector(type) && fn.type(source) === type);
   for (let index = 1; index < count; index++) {
     const piece = fn.reg(inst, 1 + index);
     if (piece !== fn.reg(split, start + index) && !(allowsGaps && isUndefined(fn, piece))) return UNCHANGED;
   }
   if (available === count) return b.cast(source, type);
-  if (!isVector(type) || !isVector(fn.type(source))) return UNCHANGED;
+  const isWord = !globalIsel && type === s32;
+  if (!isWord && (!isVector(type) || !isVector(fn.type(source)))) return UNCHANGED;
   return b.before(split).split(source, type)[start / count];
 }
 

@@ -3,8 +3,8 @@ import { AccessKind } from "../../isa/memory/access.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
-import type { Inst } from "../../mir/operands.ts";
-import { immediateOperand, operandRegs, splitConstantOffset } from "../../mir/queries.ts";
+import { type Inst, InstFlag, NO_INST } from "../../mir/operands.ts";
+import { definedBy, immediateOperand, operandRegs, splitConstantOffset } from "../../mir/queries.ts";
 import {
   bitsOf,
   dwordCount,
@@ -40,11 +40,18 @@ const v4s32 = vector(4, s32);
 
 const asDescriptor = (b: Rewriter, reg: Reg): Reg => (isPointer(b.fn.type(reg)) ? b.merge(v4s32, b.words(reg)) : reg);
 
+/** An `or` of values with no bit in common is a sum, and may give up its constant. */
+export function markDisjoint({ fn, known }: Rewriter, offset: Reg): void {
+  const or = definedBy(fn, offset, Op.G_OR);
+  if (or !== NO_INST && known.areDisjoint(fn.reg(or, 1), fn.reg(or, 2))) fn.setFlags(or, InstFlag.Disjoint);
+}
+
 /**
  * Moves what fits of a constant addend into the instruction. The rest is a round number that neighbouring accesses
  * can share. A negative register part would be out of bounds by itself, so then the whole addend stays there.
  */
 function splitOffset(b: Rewriter, offset: Reg, further: number): [Reg, number] {
+  markDisjoint(b, offset);
   const [base, constant] = splitConstantOffset(b.fn, offset);
   const addend = (constant + further) | 0;
   const folded = addend < 0 ? 0 : addend & b.fn.target.maxBufferOffset;

@@ -24,7 +24,7 @@ import {
 import { bufferIntrinsic } from "../buffer-intrinsics.ts";
 import { imageIntrinsic, RAY_INTRINSIC } from "../image-intrinsics.ts";
 import { forOpcodes, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
-import { extendingLoad, legalizeBuffer, loadBytes, makeDescriptor } from "./buffer.ts";
+import { extendingLoad, legalizeBuffer, loadBytes, makeDescriptor, markDisjoint } from "./buffer.ts";
 import { legalizeImage, legalizeRayTest } from "./image.ts";
 
 /**
@@ -38,6 +38,7 @@ function legalizeScalarBufferLoad(b: Rewriter, inst: Inst): Reg {
   const bits = bitsOf(type);
   const [descriptor, offset, policy] = [fn.reg(inst, 2), fn.reg(inst, 3), immediateOperand(fn, inst, 4)];
   if (bits > 512 || (bits < 32 && type !== s8 && type !== s16)) b.fail(`a scalar buffer load cannot read ${bits} bits`);
+  markDisjoint(b, offset);
   const flags = Access.Load | Access.Dereferenceable | Access.Invariant;
   const access = new MemoryAccess(flags, scalar((bits + 7) & ~7), AddressSpace.Flat, naturalAlign(type));
   if (bits < 32 && !fn.target.hasScalarSubwordLoads) {

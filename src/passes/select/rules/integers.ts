@@ -212,6 +212,7 @@ function bitFields(): Rule[] {
 
 function vectorLogic(): Rule[] {
   return [
+    vector(s32, or(and(x, 0xffff), shl(y, 16)), inst("V_PERM_B32", y, x, 0x05040100), OURS),
     vector(s32, or(shl(x, y), z), inst("V_LSHL_OR_B32", x, y, z)),
     vector(s32, or(and(x, y), z), inst("V_AND_OR_B32", x, y, z)),
     vector(s32, or(or(x, y), z), inst("V_OR3_B32", x, y, z)),
