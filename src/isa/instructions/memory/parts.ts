@@ -45,17 +45,16 @@ function filesOf(view: OperandView, index: number): File {
 }
 
 export const checkOffset: Rule = (view, info, target, report) => {
-  const min = minOffset(info, target);
   const max = maxOffset(info, target);
-  const offset = fieldValue(view, info, Role.Offset);
-  const second = fieldValue(view, info, Role.Offset1);
-  if ((min < 0 ? offset : offset >>> 0) <= max && offset >= min && second >>> 0 <= max) return;
-  if (max === 0xffffffff) return;
-  const isFlat = info.format === Format.Flat && max === 0;
-  report(
-    isFlat ? "subtarget does not support offsets in flat instructions" : `expected an offset from ${min} to ${max}`,
-    info.slot[second >>> 0 > max ? Role.Offset1 : Role.Offset],
-  );
+  const min = minOffset(info, target);
+  // MIR may spell an LDS offset, and anything may spell a literal, as a signed number of the field's width.
+  const lowest = max === 0xffffffff || (info.format === Format.Ds && !view.isAssembly) ? -(max + 1) / 2 : min;
+  for (let role = Role.Offset; role <= Role.Offset1; role++) {
+    const offset = fieldValue(view, info, role);
+    if (offset >= lowest && offset <= max) continue;
+    const message = `expected an offset from ${min} to ${max}`;
+    report(max === 0 ? "subtarget does not support offsets in flat instructions" : message, info.slot[role]);
+  }
 };
 
 /** One bit of the encoding puts all of an instruction's data in accumulators. */

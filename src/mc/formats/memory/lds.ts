@@ -3,7 +3,7 @@ import { Role } from "../../../isa/instruction-info.ts";
 import { isAlwaysGds } from "../../../isa/instructions/memory/lds.ts";
 import type { FormatDescription } from "../../form.ts";
 import { flag, keyword, named, value } from "../../pieces.ts";
-import { accumulatorField, anyOffset, header, offsetModifier } from "./parts.ts";
+import { accumulatorField, anyOffset, header } from "./parts.ts";
 import { swizzle } from "./swizzle.ts";
 
 const hasShiftedOpcode = (generation: number): boolean => generation === 8 || generation === 9;
@@ -23,11 +23,26 @@ export const dataShare: FormatDescription = {
     if (form.has(Role.Offset1)) {
       form.field(Role.Offset, 0, 8);
       form.field(Role.Offset1, 8, 8);
-      form.modifier(Role.Offset, named("offset0", anyOffset()));
-      form.modifier(Role.Offset1, named("offset1", anyOffset()));
+      form.modifier(
+        Role.Offset,
+        named(
+          "offset0",
+          anyOffset((offset) => `${offset & 0xff}`),
+        ),
+      );
+      form.modifier(
+        Role.Offset1,
+        named(
+          "offset1",
+          anyOffset((offset) => `${offset & 0xff}`),
+        ),
+      );
     } else {
       form.field(Role.Offset, 0, 16);
-      form.modifier(Role.Offset, stem === "DS_SWIZZLE_B32" ? named("offset", swizzle) : offsetModifier);
+      form.modifier(
+        Role.Offset,
+        named("offset", stem === "DS_SWIZZLE_B32" ? swizzle : anyOffset((offset) => `${offset & 0xffff}`)),
+      );
     }
 
     const gds = hasShiftedOpcode(form.target.generation) ? 16 : 17;

@@ -59,7 +59,7 @@ const MODES: Readonly<Record<string, (reader: OperandReader) => number>> = {
 };
 
 export const swizzle: PieceMaker = (index) => ({
-  print: (inst) => spell(inst.values[index]),
+  print: (inst) => spell(inst.values[index] & 0xffff),
   parse(reader) {
     if (!reader.cursor.eatWordBefore("swizzle", Char.OpenParen)) {
       return reader.integer(0, 0xffff) && reader.store(index, reader.result);
