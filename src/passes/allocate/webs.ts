@@ -4,12 +4,23 @@
  */
 import { type LaneList, LaneTable } from "../../analysis/lane-table.ts";
 import { Liveness } from "../../analysis/liveness.ts";
+import { Format, Trait } from "../../isa/instruction-info.ts";
 import { partClass } from "../../isa/register-classes.ts";
 import { NO_REG, type Reg, type SubReg, WHOLE } from "../../isa/registers.ts";
+import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { Inst } from "../../mir/operands.ts";
 
 const MIXED = -1;
+
+/** Some instructions need even a single dword in an even register, and name a lane of a tuple to get that. */
+function needsItsTuple(fn: MachineFunction, inst: Inst): boolean {
+  const { format, traits } = describe(fn.opcode(inst));
+  return (
+    fn.target.needsAlignedVgprs &&
+    (format === Format.Mimg || (format === Format.Ds && (traits & Trait.SideEffects) !== 0))
+  );
+}
 
 /** Returns, for each new register, the one of `regs` that it comes from. */
 export function splitIntoPieces(fn: MachineFunction, regs: ReadonlySet<Reg>): Map<Reg, Reg> {
@@ -56,7 +67,7 @@ export function splitIntoPieces(fn: MachineFunction, regs: ReadonlySet<Reg>): Ma
   const parts = new Int32Array(parents.length);
   forEachOperand((inst, index, segments, entry) => {
     const piece = find(segments[entry]);
-    const part = fn.subReg(inst, index) + 1;
+    const part = needsItsTuple(fn, inst) ? MIXED : fn.subReg(inst, index) + 1;
     parts[piece] = parts[piece] === 0 || parts[piece] === part ? part : MIXED;
   });
 

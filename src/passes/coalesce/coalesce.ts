@@ -190,12 +190,13 @@ class Rewriter {
     }
   }
 
-  /** A constant that enters a phi is made afresh, so that the first one need not live until then. */
+  /** A constant is made afresh, so that the first one need not live until then. LLVM does that only for phis. */
   private repeatsConstant(move: number): boolean {
     const { fn, moves } = this;
     const from = moves.from(move);
-    if (moves.kind(move) !== MoveKind.IntoCarrier || filesOf(fn, moves.to(move)) === File.Accumulator) return false;
-    return isVirtual(from) && isConstantMove(fn, fn.definition(from));
+    const file = filesOf(fn, moves.to(move));
+    if (!isVirtual(from) || file === File.Accumulator || !isConstantMove(fn, fn.definition(from))) return false;
+    return moves.kind(move) === MoveKind.IntoCarrier || (!fn.options.globalIsel && file === filesOf(fn, from));
   }
 
   private emitConstant(place: number, constant: Inst): void {
