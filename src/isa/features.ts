@@ -223,8 +223,6 @@ export const baseline = {
   /** Issue slots from an ALU instruction to the first that can use its result without a stall. */
   vectorLatency: 1,
   scalarLatency: 1,
-  /** The same for a typical vector memory load. */
-  memoryLatency: 80,
 };
 
 export type Features = Readonly<typeof baseline>;

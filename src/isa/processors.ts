@@ -139,7 +139,6 @@ const rdna1 = family(gfx9, {
   maxNsaAddresses: 5,
   vectorLatency: 5,
   scalarLatency: 2,
-  memoryLatency: 320,
 });
 
 const rdna2 = family(rdna1, {

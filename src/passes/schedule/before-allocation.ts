@@ -20,6 +20,8 @@ import { PressureTracker } from "./pressure.ts";
 
 /** Registers left for the gaps that tuples' alignment makes. */
 const SLACK = 4;
+/** Up to this many vector registers, loads in flight hide more latency than further waves would. */
+const WORTH_MORE_THAN_WAVES = 48;
 
 export function scheduleBeforeAllocation(fn: MachineFunction): void {
   new Scheduler(fn).run();
@@ -58,7 +60,7 @@ class Scheduler {
     const ideal = budget.vgprsAtOccupancyOf(0) - SLACK;
     let needed = 0;
     for (const region of graph.regions) needed = Math.max(needed, this.chooseBase(region, Math.max(ideal, needed)));
-    const vectorLimit = Math.max(needed, budget.vgprsAtOccupancyOf(needed) - SLACK);
+    const vectorLimit = Math.max(needed, budget.vgprsAtOccupancyOf(Math.max(needed, WORTH_MORE_THAN_WAVES)) - SLACK);
     for (const region of graph.regions) {
       this.hideLatency(region, vectorLimit, scalarLimit);
       const overshoots =

@@ -7,8 +7,10 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { filesOf } from "../../mir/moves.ts";
 import type { Inst } from "../../mir/operands.ts";
 
-const SCALAR_MEMORY_LATENCY = 60;
-const LDS_LATENCY = 40;
+/** Memory's latencies are generous: a load that comes too early costs only a register, and only within the budget. */
+const VECTOR_MEMORY_LATENCY = 320;
+const SCALAR_MEMORY_LATENCY = 120;
+const LDS_LATENCY = 80;
 const MATRIX_LATENCY = 16;
 const TRANSCENDENTAL_PASSES = 4;
 
@@ -24,6 +26,6 @@ function opcodeLatency({ format, traits }: InstructionInfo, target: Target): num
   if (traits & (Trait.Mfma | Trait.Wmma)) return MATRIX_LATENCY;
   if (traits & Trait.Transcendental) return target.vectorLatency + TRANSCENDENTAL_PASSES;
   if (traits & Trait.Valu) return target.vectorLatency;
-  if (traits & (Trait.MayLoad | Trait.Sampler)) return target.memoryLatency;
+  if (traits & (Trait.MayLoad | Trait.Sampler)) return VECTOR_MEMORY_LATENCY;
   return traits & Trait.Meta ? 0 : target.scalarLatency;
 }
