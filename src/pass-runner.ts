@@ -62,6 +62,7 @@ export class PassRunner {
   run(pass: Pass, fn: MachineFunction): void {
     if (fn.is(Property.SelectionFailed)) return;
     this.step(pass.name, fn.info.name, () => pass.run(fn));
+    fn.scratch.reset();
     this.inspect(pass.name, fn, pass === VERIFIER);
   }
 

@@ -36,10 +36,10 @@ export class LaneList {
   count = 0;
   private details: Int32Array;
 
-  constructor(slots: number, entries: number) {
-    this.starts = new Int32Array(slots);
-    this.lanes = new Int32Array(entries);
-    this.details = new Int32Array(entries);
+  constructor(fn: MachineFunction, slots: number, entries: number) {
+    this.starts = fn.scratch.ints(slots);
+    this.lanes = fn.scratch.ints(entries);
+    this.details = fn.scratch.ints(entries);
   }
 
   /** The width of the entry's operand. */
@@ -98,13 +98,13 @@ export class LaneTable {
   /** An empty table, which `beginBlock`, `addSlot`, `addOperands` and `finish` fill. */
   constructor(readonly fn: MachineFunction) {
     const slots = fn.instCount + 2 * fn.blocks.length + 16;
-    this.uses = new LaneList(slots, 3 * slots);
-    this.defs = new LaneList(slots, 2 * slots);
-    this.insts = new Int32Array(slots);
-    this.blockStarts = new Int32Array(fn.blocks.length + 1);
-    this.ranks = new Int32Array(fn.blocks.length);
-    this.firstLanes = new Int32Array(fn.regLimit);
-    this.owners = new Int32Array(Unit.Count + 2 * slots);
+    this.uses = new LaneList(fn, slots, 3 * slots);
+    this.defs = new LaneList(fn, slots, 2 * slots);
+    this.insts = fn.scratch.ints(slots);
+    this.blockStarts = fn.scratch.ints(fn.blocks.length + 1);
+    this.ranks = fn.scratch.ints(fn.blocks.length);
+    this.firstLanes = fn.scratch.ints(fn.regLimit);
+    this.owners = fn.scratch.ints(Unit.Count + 2 * slots);
   }
 
   /** The table of a function that has no phis. */
@@ -146,7 +146,7 @@ export class LaneTable {
    */
   loopDepths(): Int32Array {
     const { fn, blocks, ranks } = this;
-    const depths = new Int32Array(blocks.length + 1);
+    const depths = fn.scratch.ints(blocks.length + 1);
     for (let rank = 0; rank < blocks.length; rank++) {
       let latch = -1;
       for (const predecessor of fn.predecessors(blocks[rank])) latch = Math.max(latch, ranks[predecessor]);

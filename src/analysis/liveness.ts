@@ -6,13 +6,19 @@
  * if nothing reads it. An early-clobber result starts one slot early, where the sources are still live.
  *
  * One forward sweep finds the segments within blocks. Each lane that is read before it is written is then
- * followed backwards through the graph, so the cost is the size of the answer.
+ * followed backwards through the graph, in one step over any closed stretch of blocks that does not mention it.
  */
 import type { File } from "../isa/registers.ts";
+import { type Graph, graphFromEdges } from "../support/graph.ts";
 import { grown } from "../support/growth.ts";
+import { countUpTo } from "../support/search.ts";
 import type { LaneTable } from "./lane-table.ts";
+import { Shortcuts } from "./shortcuts.ts";
 
 export const NO_SEGMENT = 0;
+
+/** Up to this many, walking every block is cheaper than finding shortcuts. */
+const FEW_BLOCKS = 16;
 
 enum Field {
   Start,
@@ -40,10 +46,10 @@ export class Liveness {
   private readonly heads: Int32Array;
 
   constructor(readonly table: LaneTable) {
-    this.useSegments = new Int32Array(table.uses.count);
-    this.defSegments = new Int32Array(table.defs.count);
-    this.segments = new Int32Array((table.defs.count + (table.uses.count >> 1) + 16) * Field.Size);
-    this.heads = new Int32Array(table.laneCount);
+    this.useSegments = this.table.fn.scratch.ints(table.uses.count);
+    this.defSegments = this.table.fn.scratch.ints(table.defs.count);
+    this.segments = this.table.fn.scratch.ints((table.defs.count + (table.uses.count >> 1) + 16) * Field.Size);
+    this.heads = this.table.fn.scratch.ints(table.laneCount);
     const exposed = this.sweep();
     if (table.blocks.length > 1) this.extendAcrossBlocks(exposed);
   }
@@ -92,7 +98,7 @@ export class Liveness {
   /** By slot: how many lanes of `files` are live. */
   pressure(files: File): Int32Array {
     const { table } = this;
-    const pressure = new Int32Array(table.slotCount + 1);
+    const pressure = this.table.fn.scratch.ints(table.slotCount + 1);
     for (let lane = 0; lane < table.laneCount; lane++) {
       if (!(table.fileOf(lane) & files)) continue;
       for (let segment = this.first(lane); segment !== NO_SEGMENT; segment = this.next(segment)) {
@@ -156,29 +162,61 @@ export class Liveness {
     return exposed;
   }
 
+  /** Over ranks. Early exits would spoil every shortcut, so edges to an end that needs no value are left out. */
+  private graph(): Graph {
+    const { fn, blocks, ranks, blockStarts, uses } = this.table;
+    const edges: number[] = [];
+    for (let rank = 0; rank < blocks.length; rank++) {
+      let mayNeedValue = fn.successors(blocks[rank]).length > 0;
+      for (let use = uses.starts[blockStarts[rank]]; !mayNeedValue && use < uses.starts[blockStarts[rank + 1]]; use++) {
+        mayNeedValue = this.isLiveIn(this.useSegments[use]);
+      }
+      if (mayNeedValue) for (const predecessor of fn.predecessors(blocks[rank])) edges.push(ranks[predecessor], rank);
+    }
+    return graphFromEdges(blocks.length, edges);
+  }
+
   private extendAcrossBlocks(exposed: readonly number[]): void {
-    const { fn, blocks, blockStarts, ranks, laneCount } = this.table;
-    const isDone = new Uint8Array(laneCount);
+    const { table } = this;
+    const { blockStarts } = table;
+    const { scratch } = table.fn;
+    const graph = this.graph();
+    const { starts, targets } = graph.predecessors;
+    const shortcuts = graph.nodeCount > FEW_BLOCKS ? new Shortcuts(graph) : undefined;
+    const isDone = scratch.ints(table.laneCount);
     // By rank, for the lane at hand: `visits` names the lane, and `lasts` is the block's last segment, if any.
-    const visits = new Int32Array(blocks.length + 1).fill(-1);
-    const lasts = new Int32Array(blocks.length + 1);
-    const liveInto = new Int32Array(blocks.length);
+    const visits = scratch.ints(graph.nodeCount + 1).fill(-1);
+    const lasts = scratch.ints(graph.nodeCount + 1);
+    // Ranks: of the blocks that the lane is live into, and, ascending to the table's end, of those that read or write it.
+    const liveInto = scratch.ints(graph.nodeCount);
+    const mentions = scratch.ints(graph.nodeCount);
     for (let index = 0; index < exposed.length; index++) {
       const lane = exposed[index];
       if (isDone[lane]) continue;
       isDone[lane] = 1;
       let count = 0;
+      let firstMention = mentions.length;
       for (let segment = this.first(lane); segment !== NO_SEGMENT; segment = this.next(segment)) {
         const rank = this.rank(segment);
-        if (visits[rank] !== lane) lasts[rank] = segment;
-        visits[rank] = lane;
+        if (visits[rank] !== lane) {
+          visits[rank] = lane;
+          lasts[rank] = segment;
+          mentions[--firstMention] = rank;
+        }
         if (this.isLiveIn(segment)) liveInto[count++] = rank;
       }
       const firstThrough = count;
       for (let at = 0; at < count; at++) {
-        const predecessors = fn.predecessors(blocks[liveInto[at]]);
-        for (let edge = 0; edge < predecessors.length; edge++) {
-          const rank = ranks[predecessors[edge]];
+        const into = liveInto[at];
+        let peer = into;
+        if (shortcuts) {
+          const next = countUpTo(mentions, into - 1, firstMention);
+          peer = shortcuts.earliestPeer(into, next > firstMention ? mentions[next - 1] : 0);
+        }
+        const skips = peer + 1 < into;
+        if (skips) this.add(lane, blockStarts[peer + 1], blockStarts[into], peer + 1, Mark.LiveIn | Mark.LiveOut);
+        for (let edge = starts[into], end = skips ? edge + 1 : starts[into + 1]; edge < end; edge++) {
+          const rank = skips ? peer : targets[edge];
           if (visits[rank] !== lane) {
             visits[rank] = lane;
             lasts[rank] = NO_SEGMENT;

@@ -54,13 +54,13 @@ export class Assignment {
     const hints = new Hints(liveness);
     this.table = table;
     this.hints = hints;
-    this.units = new Int32Array(fn.regLimit);
-    this.timeline = new Timeline(table.slotCount);
+    this.units = fn.scratch.ints(fn.regLimit);
+    this.timeline = new Timeline(fn.scratch, table.slotCount);
     for (let unit = 0; unit < Unit.Count; unit++) if (liveness.first(unit) !== NO_SEGMENT) this.take(unit, unit);
     for (const { slot, preserved } of calls) {
       for (let word = 0; word < UNIT_WORDS; word++) this.timeline.take(word, ~preserved.words[word], slot, slot + 1);
     }
-    const turns = new Int32Array(regs.length);
+    const turns = fn.scratch.ints(regs.length);
     for (let index = 0; index < regs.length; index++) {
       const reg = regs[index];
       const calm = Urgency.Unspillable - (urgencies.size > 0 ? (urgencies.get(reg) ?? Urgency.None) : Urgency.None);

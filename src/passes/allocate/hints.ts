@@ -30,7 +30,7 @@ export class Hints {
     const { table } = liveness;
     const { fn, defs } = table;
     this.fn = fn;
-    this.heads = new Int32Array(fn.regLimit);
+    this.heads = fn.scratch.ints(fn.regLimit);
     // Backwards, so that of equally good hints the earliest comes first.
     for (let slot = table.slotCount - 1; slot > 0; slot--) {
       const inst = table.inst(slot);

@@ -5,6 +5,7 @@
  * Slots are grouped in chunks, and a long range touches only the summaries of the chunks that it covers.
  */
 import { UNIT_WORDS } from "../../isa/unit-set.ts";
+import type { Scratch } from "../../support/scratch.ts";
 
 const CHUNK_BITS = 4;
 const CHUNK_SLOTS = 1 << CHUNK_BITS;
@@ -18,7 +19,10 @@ export class Timeline {
   private readonly anywhere: number;
   private readonly throughout: number;
 
-  constructor(slotCount: number) {
+  constructor(
+    private readonly scratch: Scratch,
+    slotCount: number,
+  ) {
     this.anywhere = slotCount + 1;
     this.throughout = this.anywhere + (slotCount >> CHUNK_BITS) + 1;
   }
@@ -51,7 +55,7 @@ export class Timeline {
   }
 
   private addWord(word: number): Int32Array {
-    const masks = new Int32Array(2 * this.throughout - this.anywhere);
+    const masks = this.scratch.ints(2 * this.throughout - this.anywhere);
     this.words[word] = masks;
     return masks;
   }

@@ -26,7 +26,7 @@ export class MergeSets {
   private readonly values: Int32Array;
   /** A tree for each lane, filled when the lane is first asked about. */
   private readonly trees: ValueTrees;
-  private readonly isPlanted: Uint8Array;
+  private readonly isPlanted: Int32Array;
 
   constructor(
     private readonly fn: MachineFunction,
@@ -35,12 +35,12 @@ export class MergeSets {
     const { table } = moves;
     this.table = table;
     this.liveness = new Liveness(table);
-    this.parents = new Int32Array(fn.regLimit);
-    this.offsets = new Int32Array(fn.regLimit);
-    this.refusals = new Int32Array(fn.regLimit);
-    this.values = new Int32Array(table.laneCount);
-    this.trees = new ValueTrees(table.laneCount);
-    this.isPlanted = new Uint8Array(table.laneCount);
+    this.parents = fn.scratch.ints(fn.regLimit);
+    this.offsets = fn.scratch.ints(fn.regLimit);
+    this.refusals = fn.scratch.ints(fn.regLimit);
+    this.values = fn.scratch.ints(table.laneCount);
+    this.trees = new ValueTrees(fn.scratch, table.laneCount);
+    this.isPlanted = fn.scratch.ints(table.laneCount);
     for (let move = 0; move < moves.count; move++) this.numberValues(move);
     for (let move = 0; move < moves.count; move++) this.addHandover(move);
   }

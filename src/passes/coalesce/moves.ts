@@ -54,7 +54,7 @@ export class Moves {
   private phisSeen = 0;
 
   constructor(private readonly fn: MachineFunction) {
-    this.records = new Int32Array(((fn.instCount >> 1) + 16) * Field.Size);
+    this.records = fn.scratch.ints(((fn.instCount >> 1) + 16) * Field.Size);
     this.phiInputs = new Array(fn.blocks.length).fill(undefined);
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) this.findPhiInputs(block);
     this.table = new LaneTable(fn);

@@ -16,7 +16,7 @@ export class ParallelCopy {
   private batch = 1;
 
   constructor(private readonly builder: Builder) {
-    this.writtenIn = new Int32Array(builder.fn.regLimit);
+    this.writtenIn = builder.fn.scratch.ints(builder.fn.regLimit);
   }
 
   add(to: number, from: number, dwords: number): void {

@@ -5,6 +5,7 @@
  * huge (a variable that runs through thousands of blocks) still take logarithmic time.
  */
 import { grown } from "../../support/growth.ts";
+import type { Scratch } from "../../support/scratch.ts";
 
 const NO_NODE = 0;
 
@@ -24,10 +25,10 @@ export class ValueTrees {
   private readonly roots: Int32Array;
   private readonly sizes: Int32Array;
 
-  constructor(treeCount: number) {
-    this.nodes = new Int32Array(256 * Field.Size);
-    this.roots = new Int32Array(treeCount);
-    this.sizes = new Int32Array(treeCount);
+  constructor(scratch: Scratch, treeCount: number) {
+    this.nodes = scratch.ints(256 * Field.Size);
+    this.roots = scratch.ints(treeCount);
+    this.sizes = scratch.ints(treeCount);
   }
 
   covers(tree: number, slot: number): boolean {

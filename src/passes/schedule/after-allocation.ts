@@ -11,13 +11,17 @@ import { type Inst, RegFlag } from "../../mir/operands.ts";
 import { Dependences, Direction, NO_EDGE, type Region } from "./dependences.ts";
 import { applyOrder, ListScheduler } from "./list-scheduler.ts";
 
+/** A longer function gains under 1% of its cycles, unless it has reloads to hide. */
+const SHORT_FUNCTION = 256;
+
 export function scheduleAfterAllocation(fn: MachineFunction): void {
+  if (fn.instCount > SHORT_FUNCTION && fn.info.spilledVgprs === 0) return;
   const table = LaneTable.of(fn);
   const isDead = (def: number, inst: Inst): boolean =>
     (fn.regFlags(inst, table.defs.operand(def)) & RegFlag.Dead) !== 0;
   const graph = new Dependences(table, Direction.TopDown, isDead);
-  const priorities = new Int32Array(table.slotCount);
-  const order = new Int32Array(table.slotCount);
+  const priorities = fn.scratch.ints(table.slotCount);
+  const order = fn.scratch.ints(table.slotCount);
   const scheduler = new ListScheduler(graph, priorities);
   for (const region of graph.regions) {
     prioritize(graph, region, priorities);

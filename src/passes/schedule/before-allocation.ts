@@ -47,9 +47,9 @@ class Scheduler {
     const vectorFiles = fn.target.hasUnifiedRegisterFile ? File.Vector | File.Accumulator : File.Vector;
     this.vector = new PressureTracker(liveness, vectorFiles);
     this.scalar = new PressureTracker(liveness, File.Scalar);
-    this.base = new Int32Array(table.slotCount);
-    this.order = new Int32Array(table.slotCount);
-    this.priorities = new Int32Array(table.slotCount);
+    this.base = fn.scratch.ints(table.slotCount);
+    this.order = fn.scratch.ints(table.slotCount);
+    this.priorities = fn.scratch.ints(table.slotCount);
     this.list = new ListScheduler(this.graph, this.priorities);
   }
 

@@ -72,14 +72,14 @@ export class Dependences {
     private readonly isDead: (def: number, inst: Inst) => boolean,
   ) {
     this.fn = table.fn;
-    this.blockers = new Int32Array(table.slotCount);
-    this.latencies = new Int32Array(table.slotCount);
-    this.heads = new Int32Array(table.slotCount);
-    this.edges = new Int32Array(3 * table.slotCount * Field.Size);
-    this.writers = new Int32Array(table.laneCount);
-    this.readers = new Int32Array(table.laneCount);
-    this.readerSlots = new Int32Array(table.uses.count + 1);
-    this.olderReaders = new Int32Array(table.uses.count + 1);
+    this.blockers = table.fn.scratch.ints(table.slotCount);
+    this.latencies = table.fn.scratch.ints(table.slotCount);
+    this.heads = table.fn.scratch.ints(table.slotCount);
+    this.edges = table.fn.scratch.ints(3 * table.slotCount * Field.Size);
+    this.writers = table.fn.scratch.ints(table.laneCount);
+    this.readers = table.fn.scratch.ints(table.laneCount);
+    this.readerSlots = table.fn.scratch.ints(table.uses.count + 1);
+    this.olderReaders = table.fn.scratch.ints(table.uses.count + 1);
     this.memory = new MemoryOrder(table.fn, this);
     this.build();
   }

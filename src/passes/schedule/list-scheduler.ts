@@ -22,8 +22,8 @@ export class ListScheduler {
     private readonly graph: Dependences,
     private readonly priorities: Int32Array,
   ) {
-    this.readyTimes = new Int32Array(graph.table.slotCount);
-    this.blockers = new Int32Array(graph.table.slotCount);
+    this.readyTimes = graph.table.fn.scratch.ints(graph.table.slotCount);
+    this.blockers = graph.table.fn.scratch.ints(graph.table.slotCount);
   }
 
   begin({ start, end }: Region): void {

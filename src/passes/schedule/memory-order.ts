@@ -37,7 +37,7 @@ export class MemoryOrder {
     private readonly fn: MachineFunction,
     private readonly graph: Dependences,
   ) {
-    this.addressVersions = new Int32Array(graph.table.slotCount);
+    this.addressVersions = fn.scratch.ints(graph.table.slotCount);
   }
 
   add(slot: number, inst: Inst, info: InstructionInfo): void {

@@ -21,7 +21,7 @@ export class PressureTracker {
   ) {
     this.table = liveness.table;
     this.original = liveness.pressure(files);
-    this.liveIn = new Int32Array(liveness.segmentLimit);
+    this.liveIn = this.table.fn.scratch.ints(liveness.segmentLimit);
   }
 
   originalPeak({ start, end }: Region): number {
