@@ -15,6 +15,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { compile, type EffectOptions, type Effects, recordEffects } from "../../src/index.ts";
+import { CallingConvention } from "../../src/ir/attributes.ts";
 import { readModule } from "../../src/ir/read.ts";
 import { Source, withSource } from "../../src/support/diagnostics.ts";
 import { f16FromBits, f32FromBits, f64FromBits } from "../../src/support/floats.ts";
@@ -89,7 +90,7 @@ function agree(key: string, reference: Effects, ours: Effects): boolean {
 }
 
 interface Verdict {
-  readonly kind: "agree" | "agree once undef is zero" | "DIFFER" | "FAULT" | "have no effect" | "cannot be compared";
+  readonly kind: "agree" | "DIFFER" | "FAULT" | "have no effect" | "cannot be compared";
   readonly detail?: string;
 }
 
@@ -134,40 +135,64 @@ function compareFunction(theirs: Uint8Array, ours: Uint8Array, base: EffectOptio
   return verdict;
 }
 
+const isBad = (kind: string): boolean => /[A-Z]/.test(kind);
 const tally = new Map<string, number>();
 
 function note(what: string, kind: string, detail = ""): void {
   tally.set(kind, (tally.get(kind) ?? 0) + 1);
-  const isBad = /[A-Z]{4}/.test(kind);
-  if (isBad) process.exitCode = 1;
-  if (isBad || values.verbose)
+  if (isBad(kind)) process.exitCode = 1;
+  if (isBad(kind) || values.verbose)
     console.log(`${kind}: ${what}: ${detail.replace("<object>: error: ", "").split("\n")[0]}`);
 }
 
-/** An undefined value may be anything, so functions that differ get a second chance with zeros in its place. */
+/**
+ * Takes away what two right compilers may decide differently: the values of `undef`, which SGPRs a C function's `inreg`
+ * arguments get among the implicit ones, and where a kernel finds its inputs without a descriptor.
+ */
+function pinnedDown(source: string, flags: string, isKernel: boolean): [source: string, flags: string] {
+  const lines = source.split("\n").map((line) => {
+    if (/^\s/.test(line)) return line.replace(/(?<= )(undef|poison)\b/g, "zeroinitializer");
+    return /^define (?!.*amdgpu_\w+ .*@).* inreg /.test(line) ? line.replace("define", "define amdgpu_gfx") : line;
+  });
+  if (!isKernel) return [lines.join("\n"), flags];
+  const kernels = lines.join("\n").replace(/^define amdgpu_.s .*?^}/gms, "");
+  return [kernels, `${flags.replace(/-mtriple[= ]\S+/, "")} -mtriple=amdgcn-amd-amdhsa`.trim()];
+}
+
 function compareFile(file: string, flags: string, source: string, theirs: Uint8Array): void {
   const ours = compileOurs(source, flags, file);
   const input = new Source(file, source);
-  const zeroed = source.replace(/^[ \t].*/gm, (line) => line.replace(/(?<= )(undef|poison)\b/g, "zeroinitializer"));
-  let zeroedObjects: [Uint8Array, Uint8Array] | undefined;
+  const pinnedObjects = new Map<boolean, [theirs: Uint8Array | undefined, ours: Uint8Array | undefined]>();
+  const comparePinnedDown = (options: EffectOptions, isKernel: boolean): Verdict | undefined => {
+    if (!pinnedObjects.has(isKernel)) {
+      const [text, more] = pinnedDown(source, flags, isKernel);
+      const reference = llcIfPossible(text, more.split(/ +/));
+      pinnedObjects.set(isKernel, [reference, reference && compileOurs(text, more, file)]);
+    }
+    const [reference, own] = pinnedObjects.get(isKernel) ?? [];
+    return reference && own && compareFunction(reference, own, options);
+  };
   for (const fn of withSource(input, () => readModule(input)).functions) {
     if (!fn.body || !new RegExp(values.function ?? "").test(fn.name)) continue;
     const options = effectOptions(fn, flags, source);
     if (options.kind === "function" && fn.linkage === "internal") continue;
-    let verdict = compareFunction(theirs, ours, options);
-    if (/[A-Z]/.test(verdict.kind) && zeroed !== source) {
-      zeroedObjects ??= [llc(zeroed, flags.split(/ +/)), compileOurs(zeroed, flags, file)];
-      if (compareFunction(...zeroedObjects, options).kind === "agree")
-        verdict = { ...verdict, kind: "agree once undef is zero" };
-    }
-    note(`${fn.name} in ${file} ${flags}`, verdict.kind, verdict.detail);
+    const first = compareFunction(theirs, ours, options);
+    const second =
+      isBad(first.kind) && comparePinnedDown(options, fn.signature.callingConvention === CallingConvention.Kernel);
+    const isExcused = second && !isBad(second.kind);
+    note(
+      `${fn.name} in ${file} ${flags}`,
+      isExcused ? `${second.kind} once undef and inputs are pinned down` : first.kind,
+      first.detail,
+    );
   }
 }
 
 for (const [file, own] of listCases()) {
   const flags = `${own} ${values.flags ?? ""}`.trim();
   if (!new RegExp(values.only ?? "").test(`${file} ${flags}`)) continue;
-  const source = readFileSync(file, "utf8");
+  // A weak symbol that nothing defines is at address zero, where there is stand-in memory.
+  const source = readFileSync(file, "utf8").replace(/^(@\S+ = )external (?!.*addrspace\(3\))/gm, "$1extern_weak ");
   const theirs = llcIfPossible(source, flags.split(/ +/));
   try {
     if (theirs) compareFile(file, flags, source, theirs);

@@ -14,6 +14,7 @@ function partsOf(type: IrType): IrType[] {
 /** A register for each word of a value. Narrow vectors pack two to a word. */
 function wordsOf(type: IrType): WordKind[] {
   const { kind, bits } = type.scalar;
+  if (type.kind === TypeKind.Pointer && bits === 64) return ["pointer", "pointerHigh"];
   const word: WordKind = kind === TypeKind.Pointer ? "pointer" : kind === TypeKind.Integer ? "integer" : "float";
   return new Array(bits < 16 ? type.count : Math.ceil(type.bits / 32)).fill(word);
 }
@@ -37,7 +38,7 @@ export function effectOptions({ name, signature }: IrFunction, flags: string, so
   const inputs = { sgprs: [] as WordKind[], vgprs: [] as WordKind[] };
   // Before its arguments a function has its scratch descriptor, and a Mesa shader its table of rings.
   if (!isShader) inputs.sgprs.push("any", "any", "any", "any");
-  else if (/mesa3d/.test(flags + (/^target triple.*/m.exec(source) ?? ""))) inputs.sgprs.push("pointer", "pointer");
+  else if (/mesa3d/.test(flags + (/^target triple.*/m.exec(source) ?? ""))) inputs.sgprs.push("pointer", "pointerHigh");
   for (const [i, type] of signature.parameterTypes.entries()) {
     const kinds = partsOf(type).flatMap(wordsOf);
     // In real shaders the integers are bit fields and ids, and the floats may be either.

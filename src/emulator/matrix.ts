@@ -6,13 +6,15 @@ import { Role, Trait } from "../isa/instruction-info.ts";
 import { dwordsOf, Unit } from "../isa/registers.ts";
 import { BF16, F16, F32, f32Bits, f64FromBits, f64High, f64Low, floatBits, floatFromBits } from "../support/floats.ts";
 import { field, lowBits } from "./alu/bits.ts";
+import { decodeFloat8 } from "./alu/float8.ts";
 import { clampTo } from "./alu/meaning.ts";
 import { type Execute, type Instruction, Modifier } from "./instruction.ts";
 import type { Wave } from "./wave.ts";
 
 const FORMATS = { F16, BF16, F32, XF32: F32 };
 
-const NAME = /^V_(?:MFMA|WMMA)_([A-Z]+\d+)_(\d+)X\d+X(\d+)_?(F16|BF16|X?F32|F64|I8|IU8|IU4)(?:_|$)/;
+const NAME =
+  /^V_(?:MFMA|WMMA)_([A-Z]+\d+)_(\d+)X\d+X(\d+)_?(F16|BF16|X?F32|F64|I8|IU8|IU4|FP8|BF8)(?:_(FP8|BF8))?(?:_|$)/;
 
 const bitsOf = (type: string): number => Number(type.replace(/\D+/, ""));
 
@@ -47,6 +49,7 @@ class Elements {
     const isSigned = type[0] === "I" && (type[1] !== "U" || (this.modifiers & Modifier.Neg) !== 0);
     const bits = field(word((index * width) >> 5), unit < Unit.Vgpr0 ? 0 : (index * width) & 31, width, isSigned);
     if (type[0] === "I") return bits;
+    if (type === "FP8" || type === "BF8") return decodeFloat8(type, bits, this.inst.target);
     return floatFromBits(FORMATS[type as keyof typeof FORMATS], type === "XF32" ? bits & ~0x1fff : bits);
   }
 
@@ -122,11 +125,13 @@ function signsOf(inst: Instruction, type: string): (source: number, k: number) =
 }
 
 export function bindMatrix(inst: Instruction): Execute {
-  const [, resultType, rows, depthText, type] = NAME.exec(inst.operation) ?? inst.unsupported();
+  const [, resultType, rows, depthText, type, secondType = type] = NAME.exec(inst.operation) ?? inst.unsupported();
   const [size, depth] = [Number(rows), Number(depthText)];
   const { slot, traits } = inst.info;
   const modifiers = inst.modifiers();
-  const [a, b] = [Role.Src0, Role.Src1].map((role, i) => new Elements(inst, slot[role], type, modifiers[i]));
+  const [a, b] = [Role.Src0, Role.Src1].map(
+    (role, i) => new Elements(inst, slot[role], i === 0 ? type : secondType, modifiers[i]),
+  );
   const [c, d] = [slot[Role.Src2], 0].map((operand) => new Elements(inst, operand, resultType));
   const layout = traits & Trait.Mfma ? mfmaLayout(inst, size, a.count, d) : wmmaLayout(inst, a.count, d);
   const sign = signsOf(inst, type);

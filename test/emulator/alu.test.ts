@@ -61,6 +61,11 @@ const CASES: [cpu: string, body: string, inputs: number[], result: number][] = [
   ["gfx900", "v_cubesc_f32 v1, v2, v3, v4", [f32(1), f32(2), f32(-3)], f32(-1)],
   ["gfx900", "v_trig_preop_f64 v[0:1], 1.0, 0", [], 0x3fe45f30],
   ["gfx900", "v_trig_preop_f64 v[1:2], 1.0, 0", [], 0x6dc9c882],
+  ["gfx942", "v_cvt_f32_fp8_sdwa v1, v2 src0_sel:BYTE_1", [0x7f00], f32(240)],
+  ["gfx1200", "v_cvt_f32_fp8 v1, v2 byte_sel:1", [0x7e00], f32(448)],
+  ["gfx1200", "v_cvt_pk_f32_bf8 v[0:1], v2 op_sel:[1,0]", [0xc1000000], f32(-2.5)],
+  ["gfx942", `${KEEP} v_cvt_pk_fp8_f32 v1, v2, v3 op_sel:[0,0,1]`, [f32(1.0625), f32(-1000)], 0x80405678],
+  ["gfx1200", `${KEEP} v_cvt_pk_bf8_f32 v1, v2, v3`, [f32(1.4), f32(-1e6)], 0x1234fc3e],
   // Modes
   ["gfx1030", "s_denorm_mode 12; v_add_f32 v1, v2, v2", [1], 0],
   ["gfx1030", "v_add_f32 v1, v2, v2", [1], 2],

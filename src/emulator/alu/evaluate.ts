@@ -11,6 +11,7 @@ import { highWord, lowWord } from "./bits.ts";
 import { compareMeanings } from "./compare.ts";
 import { bindPermutation, type Permutation } from "./dpp.ts";
 import { add, floatMeanings, fuse, multiply } from "./float.ts";
+import { float8Meanings } from "./float8.ts";
 import { integerMeanings } from "./integer.ts";
 import {
   clampTo,
@@ -40,15 +41,21 @@ import { bindSources, loadNumbers, loadWide, type Source } from "./sources.ts";
 
 let meanings: Meanings | undefined;
 
-export function meaningOf(inst: Instruction): Meaning | undefined {
-  meanings ??= { ...integerMeanings(), ...floatMeanings(), ...compareMeanings(), ...scalarMeanings() };
+function meaningOf(inst: Instruction): Meaning | undefined {
+  meanings ??= {
+    ...integerMeanings(),
+    ...floatMeanings(),
+    ...float8Meanings(),
+    ...compareMeanings(),
+    ...scalarMeanings(),
+  };
   // The comparisons that write EXEC or signal compute the same as the plain ones.
   const entry = meanings[inst.operation.replace(/^V_CMPS?X?_/, "V_CMP_")];
-  return typeof entry === "function" ? entry(inst.modifiers()) : entry;
+  return typeof entry === "function" ? entry(inst.modifiers(), inst) : entry;
 }
 
-export function bindAlu(inst: Instruction, meaning = meaningOf(inst) ?? inst.unsupported()): Execute {
-  const evaluation = new Evaluation(inst, meaning);
+export function bindAlu(inst: Instruction): Execute {
+  const evaluation = new Evaluation(inst, meaningOf(inst) ?? inst.unsupported());
   return (wave) => evaluation.run(wave);
 }
 

@@ -1,5 +1,6 @@
 /** How the tables say what an ALU operation computes for one lane, whatever its encoding. */
 import { BF16, F16, F32, F64, type FloatFormat, type Rounding } from "../../support/floats.ts";
+import type { Instruction } from "../instruction.ts";
 
 export type FloatType = "f16" | "bf16" | "f32" | "f64";
 export type WideType = "u64" | "i64";
@@ -58,8 +59,8 @@ export interface Meaning extends Omit<Details<Type, Type[]>, "flag" | "directed"
   readonly directed?: (rounding: Rounding) => Compute;
 }
 
-/** By operation. A function is a meaning that depends on the sources' modifier bits. */
-export type Meanings = Record<string, Meaning | ((modifiers: readonly number[]) => Meaning)>;
+/** By operation. A function is a meaning that depends on the sources' modifier bits, or on the processor. */
+export type Meanings = Record<string, Meaning | ((modifiers: readonly number[], inst: Instruction) => Meaning)>;
 
 export function op<R extends Type, const S extends readonly Type[]>(
   result: R,

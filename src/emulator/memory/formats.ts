@@ -9,13 +9,13 @@ import {
 import { f16Bits, f16FromBits, f32Bits, f32FromBits, roundToInteger } from "../../support/floats.ts";
 import { field, lowBits } from "../alu/bits.ts";
 import { clampTo } from "../alu/meaning.ts";
-import { fault } from "../fault.ts";
 
 export class ElementFormat {
   /** Of each component in memory, from the lowest bits. */
   private readonly widths: readonly number[];
   private readonly number: NumberFormat;
   readonly bytes: number;
+  readonly isValid: boolean;
 
   /** With `isD16`, components have 16 bits in registers. */
   constructor(
@@ -26,12 +26,7 @@ export class ElementFormat {
     this.number = numberFormatOf(pair ?? 0);
     this.bytes = this.offsetOf(4) / 8;
     const isNarrowFloat = this.number === NumberFormat.FLOAT && this.widths.some((width) => width < 10);
-    if (this.bytes === 0 || this.number === NumberFormat.RESERVED_6 || isNarrowFloat)
-      fault("uses an invalid buffer format");
-  }
-
-  get components(): number {
-    return this.widths.length;
+    this.isValid = this.bytes > 0 && this.number !== NumberFormat.RESERVED_6 && !isNarrowFloat;
   }
 
   private offsetOf(component: number): number {

@@ -5,7 +5,7 @@ import { DATA_FORMATS, decodeFormat, formatPair, NumberFormat } from "../../isa/
 import { Unit } from "../../isa/registers.ts";
 import { field, highWord, joinWords, lowWord } from "../alu/bits.ts";
 import { Queue } from "../counters.ts";
-import { Fault } from "../fault.ts";
+import { Fault, fault } from "../fault.ts";
 import { type Execute, type Instruction, unitsOf } from "../instruction.ts";
 import type { Wave } from "../wave.ts";
 import { bindAddress } from "./addressing.ts";
@@ -138,17 +138,22 @@ function atomic(inst: Instruction, access: MemoryAccess): Transfer {
 const FOUR_FLOATS = formatPair(DATA_FORMATS.indexOf("32_32_32_32"), NumberFormat.FLOAT);
 const IN_ORDER = [4, 5, 6, 7];
 
-/** A typed instruction brings its own format. A stand-in descriptor has none that could be trusted. */
+/** A typed instruction brings its own format. A stand-in takes four floats where there is no valid one. */
 function formatOf(wave: Wave, inst: Instruction, { isD16 }: MemoryAccess): [ElementFormat, selectors: number[]] {
-  if (inst.has(Role.BufferFormat))
-    return [new ElementFormat(decodeFormat(inst.target, inst.field(Role.BufferFormat)), isD16), IN_ORDER];
   const buffer = new BufferDescriptor(wave, inst);
-  if (wave.standInFor(buffer.base)) return [new ElementFormat(FOUR_FLOATS, isD16), IN_ORDER];
-  return [new ElementFormat(buffer.format, isD16), buffer.selectors];
+  const isTyped = inst.has(Role.BufferFormat);
+  const format = new ElementFormat(
+    isTyped ? decodeFormat(inst.target, inst.field(Role.BufferFormat)) : buffer.format,
+    isD16,
+  );
+  if (wave.standInFor(buffer.base) && !(isTyped && format.isValid))
+    return [new ElementFormat(FOUR_FLOATS, isD16), IN_ORDER];
+  if (!format.isValid) fault("uses an invalid buffer format");
+  return [format, isTyped ? IN_ORDER : buffer.selectors];
 }
 
 /** The register, counted from the first, and the half of it that holds a component. */
-export function componentPlace(inst: Instruction, isD16: boolean, component: number): [index: number, half: Half] {
+function componentPlace(inst: Instruction, isD16: boolean, component: number): [index: number, half: Half] {
   if (!isD16 || inst.target.hasUnpackedD16) return [component, Half.None];
   return [component >> 1, component & 1 || inst.info.row.access?.half === Half.High ? Half.High : Half.Low];
 }

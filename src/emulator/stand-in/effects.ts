@@ -148,7 +148,7 @@ function seedRegisters(wave: Wave, { inputs, kind, flushesF32 }: EffectOptions, 
   wave.setAddress(Unit.FlatScratchLo, wave.scratch.base);
   if (kind === "pixel") wave.setMask(Unit.ExecLo, mix(seed, -1) | mix(seed, -2), mix(seed, -3) | mix(seed, -4));
   if (kind !== "function") return;
-  scalars.set(scratchDescriptor(target, wave.scratch.base));
+  if (!target.hasArchitectedFlatScratch) scalars.set(scratchDescriptor(target, wave.scratch.base));
   wave.setAddress(RETURN_ADDRESS, exit);
   scalars[STACK_POINTER] = 0;
 }

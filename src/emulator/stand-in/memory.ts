@@ -5,7 +5,7 @@ import { highAddress, type Memory, type Space, WORD_RANGE } from "../memory/regi
 import { mix } from "../random.ts";
 
 /** What a seeded word will be used as. `any` is an integer or a float, as the hash decides. */
-export type WordKind = "any" | "integer" | "float" | "pointer";
+export type WordKind = "any" | "integer" | "float" | "pointer" | "pointerHigh";
 
 /** By seed: how many words in eight are integers. Loops end only with those, and arithmetic shows only with floats. */
 const INTEGER_SHARES = [4, 1, 7, 2, 8, 6];
@@ -13,6 +13,7 @@ const INTEGER_SHARES = [4, 1, 7, 2, 8, 6];
 /** A tame value: an integer below 64 or a float between 1/8 and 2. A float's low bits are clear, as a pointer's are. */
 export function seededWord(seed: number, hash: number, kind: WordKind): number {
   if (kind === "pointer") return hash & 0x3fffff00;
+  if (kind === "pointerHigh") return 0x1000 | (hash & 0xfff);
   const isInteger = kind === "any" ? (hash & 7) < INTEGER_SHARES[seed % INTEGER_SHARES.length] : kind === "integer";
   if (isInteger) return field(hash, 8, 1 + (field(hash, 3, 5) % 6));
   return f32Bits((field(hash, 3, 2) === 0 ? -1 : 1) * (0.125 + (1.875 * (hash >>> 16)) / 0x10000)) & ~15;

@@ -10,7 +10,7 @@ import { hex } from "../fault.ts";
 import { type Binder, type Execute, type Instruction, unitsOf } from "../instruction.ts";
 import type { StandIn } from "../machine.ts";
 import { isScratchLike } from "../memory/buffer.ts";
-import { SHARED_BASE, WORD_RANGE } from "../memory/regions.ts";
+import { joinAddress, SHARED_BASE, WORD_RANGE } from "../memory/regions.ts";
 import { mix } from "../random.ts";
 import type { Wave } from "../wave.ts";
 import { bindImage } from "./images.ts";
@@ -26,6 +26,9 @@ export type Effects = Map<string, number>;
 /** Where the stand-ins for buffers lie, and for the scratch of a shader that makes its own descriptor. */
 const BUFFERS = 0x80000 * WORD_RANGE;
 const LANE_SCRATCH = 0x100000 * WORD_RANGE;
+
+/** What compilers make of a global pointer on processors without flat instructions. */
+const isPlainPointer = (descriptor: Int32Array): boolean => descriptor[2] === -1 && (descriptor[3] & 0xffff) === 0xf000;
 
 const FREE_VGPRS = 3;
 
@@ -61,6 +64,7 @@ export class Recorder implements StandIn {
   /** Each descriptor and index has its own 4 GiB, with no range check, swizzling or stride. */
   bufferAddress(descriptor: Int32Array, index: number, offset: number, lane: number): number {
     if (isScratchLike(descriptor)) return LANE_SCRATCH + lane * WORD_RANGE + (offset >>> 0);
+    if (isPlainPointer(descriptor)) return joinAddress(descriptor[0], descriptor[1] & 0xffff) + (offset >>> 0);
     return BUFFERS + field(descriptor.reduce(mix, index), 0, 19) * WORD_RANGE + (offset >>> 0);
   }
 
