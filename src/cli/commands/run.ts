@@ -35,8 +35,10 @@ export const command = defineCommand({
   run(args, host) {
     const launchFile = args.text("launch");
     if (launchFile === undefined) throw new CommandError("'--launch' is needed, to say what to run");
-    const launch = readLaunch(launchFile, host);
-    const result = run(readObject(args, launch, host), launch, {
+    const written = readLaunch(launchFile, host);
+    const { cpu, features } = processorOptions(args, host);
+    const launch = cpu ? { ...written, cpu } : written;
+    const result = run(readObject(args.file(), launch?.cpu, features, host), launch, {
       fileName: displayName(args.file()),
       launchName: displayName(launchFile),
       seed: wholeNumber(args, "seed"),
@@ -76,17 +78,16 @@ function readLaunch(file: string, host: Host): Launch {
   });
 }
 
-function readObject(args: RunArguments, launch: Launch | null, host: Host): Uint8Array {
-  const bytes = readFile(args.file(), host);
+function readObject(file: string, cpu: unknown, features: string | undefined, host: Host): Uint8Array {
+  const bytes = readFile(file, host);
   if (isElf(bytes)) return bytes;
-  const { cpu = launch?.cpu, features } = processorOptions(args, host);
   if (typeof cpu !== "string") throw new CommandError("to compile LLVM IR, give -mcpu or the launch field 'cpu'");
   return compile(bytes, {
     triple: "amdgcn-amd-amdhsa",
     cpu,
     features,
     output: "obj",
-    fileName: displayName(args.file()),
+    fileName: displayName(file),
   }).code;
 }
 
