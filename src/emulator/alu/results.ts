@@ -161,7 +161,8 @@ export function bindResult(inst: Instruction, meaning: Meaning): Write {
     for (let word = 0; word < wordCount; word++) {
       const register = wave.vector(unit + word);
       const values = words[word];
-      if (isWhole) for (let i = 0; i < count; i++) register[list[i]] = values[i];
+      if (isWhole && count === values.length) register.set(values);
+      else if (isWhole) for (let i = 0; i < count; i++) register[list[i]] = values[i];
       else {
         for (let i = 0; i < count; i++) {
           const part = field(values[i] & valueMask, 0, width, unused === Unused.SignExtended);

@@ -117,6 +117,7 @@ class SourceBinder {
       const read = word === 1 && this.isSignedLiteral() ? () => -1 : inst.scalarAt(index, word);
       return (wave, { list, count }) => {
         const value = read(wave);
+        if (count >= BULK) return buffer.fill(value);
         for (let i = 0; i < count; i++) buffer[list[i]] = value;
         return buffer;
       };
@@ -186,6 +187,16 @@ class SourceBinder {
   }
 }
 
+/** From this many lanes, the engine's own copy beats a loop. */
+const BULK = 16;
+
+const isBulk = ({ list, count }: Lanes): boolean => count >= BULK && list[count - 1] === count - 1;
+
+function gather(words: Int32Array, lanes: Lanes, into: Int32Array): void {
+  if (isBulk(lanes)) into.set(words);
+  else for (let i = 0; i < lanes.count; i++) into[i] = words[lanes.list[i]];
+}
+
 /** Fills `values` with a source's value in each of `lanes`, in the list's order. Floats below `tiny` become zero. */
 export function loadNumbers(wave: Wave, lanes: Lanes, source: Source, values: Float64Array, tiny: number): void {
   const { list, count } = lanes;
@@ -193,8 +204,9 @@ export function loadNumbers(wave: Wave, lanes: Lanes, source: Source, values: Fl
   switch (source.type) {
     case "f32": {
       const { bits, floats } = singles;
-      for (let i = 0; i < count; i++) bits[i] = words[list[i]];
-      for (let i = 0; i < count; i++) values[i] = floats[i];
+      gather(words, lanes, bits);
+      if (count < BULK) for (let i = 0; i < count; i++) values[i] = floats[i];
+      else values.set(floats);
       break;
     }
     case "u32":
@@ -218,7 +230,8 @@ export function loadNumbers(wave: Wave, lanes: Lanes, source: Source, values: Fl
       break;
     }
     default:
-      for (let i = 0; i < count; i++) values[i] = words[list[i]];
+      if (isBulk(lanes)) values.set(words);
+      else for (let i = 0; i < count; i++) values[i] = words[list[i]];
   }
   if (tiny > 0) for (let i = 0; i < count; i++) if (Math.abs(values[i]) < tiny) values[i] *= 0;
 }

@@ -20,18 +20,21 @@ export class Port {
   private readonly inLds: number[] = [];
   private readonly inGlobal: number[] = [];
   private leavesLds = false;
+  readonly needsAlignment: boolean;
 
   constructor(
     private readonly wave: Wave,
     private readonly inst: Instruction,
     private readonly locate: Locate,
-  ) {}
+  ) {
+    const { target, standIn } = wave.machine;
+    this.needsAlignment = !standIn && (!target.hasUnalignedLdsAndScratch || kindOf(inst) === AccessKind.Atomic);
+  }
 
   /** Faults if the hardware would ignore the low bits of the address of a lane's `bytes` bytes. */
   checkAlignment(lane: number, offset: number, bytes: number): void {
-    const { target, standIn } = this.wave.machine;
+    const { target } = this.inst;
     const isAtomic = kindOf(this.inst) === AccessKind.Atomic;
-    if (standIn || (target.hasUnalignedLdsAndScratch && !isAtomic)) return;
     const address = this.locate(lane, offset, Math.min(bytes, 4));
     if (address === OUT_OF_RANGE) return;
     const { space } = this.wave.memoryAt(address);

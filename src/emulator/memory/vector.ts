@@ -69,6 +69,7 @@ function chooseTransfer(inst: Instruction, access: MemoryAccess): Transfer {
 const valueCount = (access: MemoryAccess): number => (access.pairStride > 0 ? 2 : 1);
 
 function checkAlignment(port: Port, lane: number, access: MemoryAccess): void {
+  if (!port.needsAlignment) return;
   for (let value = 0; value < valueCount(access); value++)
     port.checkAlignment(lane, value * access.bytes, access.bytes);
 }
