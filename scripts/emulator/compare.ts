@@ -8,6 +8,7 @@
  *   --only REGEX     Chooses among `file flags`.
  *   --function REGEX
  *   --seeds N        How many sets of inputs with an effect to compare; 4 by default.
+ *   --steps N        How long a run may take before its inputs are given up; 100000 by default.
  *   --against "..."  Another llc command in place of Wavesmith, such as "llc-19 -O0", to see what differs anyway.
  *   --verbose        Also lists what agrees, and why a function could not be compared.
  */
@@ -22,7 +23,6 @@ import { f16FromBits, f32FromBits, f64FromBits } from "../../src/support/floats.
 import { llc, llcIfPossible, messageOf } from "./llvm.ts";
 import { effectOptions } from "./signatures.ts";
 
-const MAX_STEPS = 100_000;
 /** Inputs often send a program into a long loop, or past all its stores. So many are tried for each that is wanted. */
 const ATTEMPTS = 5;
 
@@ -34,6 +34,7 @@ const { values, positionals } = parseArgs({
     only: text,
     function: text,
     seeds: text,
+    steps: text,
     against: text,
     verbose: { type: "boolean" },
   },
@@ -106,7 +107,7 @@ function compareFunction(theirs: Uint8Array, ours: Uint8Array, base: EffectOptio
   let verdict: Verdict = { kind: "cannot be compared" };
   const wanted = Number(values.seeds ?? 4);
   for (let dataSeed = 0, useful = 0; useful < wanted && dataSeed < ATTEMPTS * wanted; dataSeed++) {
-    const options = { ...base, dataSeed, maxSteps: MAX_STEPS };
+    const options = { ...base, dataSeed, maxSteps: Number(values.steps ?? 100_000) };
     let reference: Effects;
     let unstable: Set<string>;
     let effects: Effects;
@@ -117,7 +118,7 @@ function compareFunction(theirs: Uint8Array, ours: Uint8Array, base: EffectOptio
       continue;
     }
     try {
-      effects = recordEffects(ours, { ...options, maxSteps: 10 * MAX_STEPS });
+      effects = recordEffects(ours, { ...options, maxSteps: 10 * options.maxSteps });
     } catch (error) {
       return { kind: "FAULT", detail: `data seed ${dataSeed}: ${messageOf(error)}` };
     }
