@@ -21,6 +21,7 @@ import { chooseModes } from "./passes/modes/modes.ts";
 import { switchModes } from "./passes/modes/switches.ts";
 import { foldOperands } from "./passes/optimize/fold-operands.ts";
 import { dropRepeatedM0 } from "./passes/optimize/m0.ts";
+import { makeTailCalls } from "./passes/optimize/tail-calls.ts";
 import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
 import { selectInstructions } from "./passes/select/select.ts";
@@ -56,6 +57,7 @@ export const pipeline: readonly Pass[] = [
   { name: "instruction-select", run: selectInstructions },
   { name: "zero-statuses", run: zeroBufferStatuses, when: (options) => options.globalIsel },
   // optimize
+  { name: "tail-calls", run: makeTailCalls, when: optimizing },
   { name: "frame-indices", run: resolveFrameIndices },
   { name: "fold-operands", run: foldOperands },
   // masks

@@ -31,6 +31,11 @@ export const pseudo: Family = {
       inputs: [operand(Role.Src0, scalarClass(2)), number()],
     }));
 
+    // The callee's address, its name or 0, and how far the stack pointer moves.
+    row("SI_TCRETURN", RETURN | Trait.Call | Trait.Salu | Trait.Convergent, () => ({
+      inputs: [operand(Role.Src0, scalarClass(2)), number(), number()],
+    }));
+
     // Ordering, then scope.
     row("ATOMIC_FENCE", Trait.SideEffects, () => ({ inputs: [number(), number()] }));
     row("WAVE_BARRIER", ORDERING);

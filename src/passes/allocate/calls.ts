@@ -9,7 +9,7 @@ export interface Call {
   readonly preserved: UnitSet;
 }
 
-/** In slot order. */
+/** Those that return here, in slot order. */
 export function findCalls(table: LaneTable): Call[] {
   const { fn } = table;
   const calls: Call[] = [];
@@ -17,7 +17,7 @@ export function findCalls(table: LaneTable): Call[] {
   const masks = new Map<string, UnitSet>();
   for (let slot = 0; slot < table.slotCount; slot++) {
     const inst = table.inst(slot);
-    if (inst === NO_INST || !(fn.traits(inst) & Trait.Call)) continue;
+    if (inst === NO_INST || (fn.traits(inst) & (Trait.Call | Trait.Return)) !== Trait.Call) continue;
     for (let index = 0; index < fn.operandCount(inst); index++) {
       if (fn.kind(inst, index) !== Kind.RegisterMask) continue;
       const name = fn.nameOperand(inst, index);

@@ -33,7 +33,7 @@ export function addPrologue(fn: MachineFunction, frame: Frame): void {
   const { info, target } = fn;
   const wholeWave = frame.wholeWaveVgprs;
   const returns = findReturns(fn);
-  const holdsResult = (reg: Reg): boolean => returns.length > 0 && reads(fn, returns[0], reg);
+  const holdsResult = (reg: Reg): boolean => returns.some((inst) => reads(fn, inst, reg));
   const ordinary = frame
     .unitsToSave(Unit.Vgpr0, Unit.Count)
     .filter((reg) => !wholeWave.includes(reg) && !holdsResult(reg));

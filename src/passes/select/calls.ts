@@ -35,6 +35,7 @@ const call: Selector = {
       s.copy(CALL_SCRATCH_DESCRIPTOR, physical(Unit.ScratchDescriptor, dwordsOf(CALL_SCRATCH_DESCRIPTOR)));
     }
     s.begin(SI_CALL)
+      .flags(fn.flags(inst))
       .def(RETURN_ADDRESS)
       .use(fn.reg(inst, results))
       .from(inst, results + 1)

@@ -50,7 +50,7 @@ export class CallLayout {
   readonly resultAddress: Place | undefined;
   private sgprs: number;
   private vgprs = 0;
-  private stackSize = 0;
+  stackSize = 0;
 
   constructor(t: Translator, signature: Signature) {
     const { callingConvention, resultType, type } = signature;

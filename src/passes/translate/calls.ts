@@ -2,15 +2,16 @@
  * Calls. Each stays one `G_AMDGPU_CALL` until selection, so that nothing comes between it and its registers:
  * `results = G_AMDGPU_CALL address, callee or 0, register mask, (value, physical register)...`
  */
-import { Attribute } from "../../ir/attributes.ts";
+import { Attribute, CallingConvention } from "../../ir/attributes.ts";
 import type { Value } from "../../ir/body.ts";
 import { ConstantKind } from "../../ir/constants.ts";
+import { InstructionFlag } from "../../ir/instructions.ts";
 import { registerMaskName, STACK_ALIGNMENT } from "../../isa/calling-convention.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import { Input } from "../../mir/function-info.ts";
 import { Access } from "../../mir/memory.ts";
-import { Kind } from "../../mir/operands.ts";
+import { InstFlag, Kind } from "../../mir/operands.ts";
 import { s8, s32 } from "../../mir/types.ts";
 import { INPUTS_OF_UNKNOWN_CALLEE } from "../module/plan.ts";
 import { CallLayout, PASSED_INPUTS, type Place, WORKITEM_IDS } from "./call-convention.ts";
@@ -45,7 +46,7 @@ export function translateFunctionCall(t: Translator, call: Value): void {
     : leaves.map(({ type }) => partTypes(t, type).map((part) => fn.newReg(part)));
   const address = t.reg(body.callee(call));
   const callee = body.constant(body.callee(call));
-  b.begin(Op.G_AMDGPU_CALL);
+  b.begin(Op.G_AMDGPU_CALL).flags(mayBeTailCall(t, call, layout) ? InstFlag.TailCall : InstFlag.None);
   for (const part of results.flat()) b.def(part);
   b.use(address);
   if (callee?.kind === ConstantKind.Function || callee?.kind === ConstantKind.Alias) b.named(Kind.Global, callee.name);
@@ -63,6 +64,13 @@ export function translateFunctionCall(t: Translator, call: Value): void {
     );
   });
   t.setLeaves(call, values);
+}
+
+/** IR's marker promises that the callee touches none of the caller's variables. */
+function mayBeTailCall({ body, fn }: Translator, call: Value, layout: CallLayout): boolean {
+  const isMarked = body.hasFlag(call, InstructionFlag.Tail | InstructionFlag.MustTail);
+  const isOrdinary = !layout.isGraphics && fn.info.callingConvention !== CallingConvention.Gfx;
+  return isMarked && isOrdinary && layout.stackSize === 0 && !layout.resultAddress;
 }
 
 class Outgoing {

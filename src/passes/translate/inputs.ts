@@ -1,5 +1,8 @@
 /** Where the hardware puts an entry point's inputs, and reading them from there. */
+import type { Value } from "../../ir/body.ts";
+import { ConstantKind } from "../../ir/constants.ts";
 import { AddressSpace } from "../../ir/types.ts";
+import { RETURN_ADDRESS } from "../../isa/calling-convention.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { dwordsOf, NO_REG, type Reg, sgpr, ttmp, vgpr } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
@@ -85,6 +88,7 @@ function buildInput(t: Translator, input: Input): Reg {
     const segment = readInput(t, Input.KernargPointer);
     return inPrologue(t, (b) => b.offsetPointer(segment, offset));
   }
+  if (input === Input.KernargPointer && !info.isKernel) return inPrologue(t, (b) => b.constant(CONSTANT_POINTER, 0));
   const place = info.inputs[input];
   if (!place) t.fail(`'${info.name}' is not given the input ${Input[input]} in its calling convention`);
   const { reg, mask } = place;
@@ -117,6 +121,13 @@ export function readPackedWorkitemIds(t: Translator): Reg {
     packed = t.b.or(packed, t.b.shl(readInput(t, Input.WorkitemIdX + dimension), WORKITEM_ID_BITS * dimension));
   }
   return packed;
+}
+
+/** `llvm.returnaddress`. Only the function's own is known. */
+export function readReturnAddress(t: Translator, call: Value): Reg {
+  const depth = t.body.constant(t.body.operand(call, 0));
+  const isOwn = !t.fn.info.isEntry && depth?.kind === ConstantKind.Integer && depth.low === 0;
+  return isOwn ? inPrologue(t, (b) => readLiveIn(b, RETURN_ADDRESS, t.typeOf(call))) : t.b.constant(t.typeOf(call), 0);
 }
 
 function inPrologue(t: Translator, build: (b: GenericBuilder) => Reg): Reg {

@@ -8,7 +8,7 @@ import { laneCount, s1, s32, vector } from "../../mir/types.ts";
 import { multiplyAddOpcode } from "../floats.ts";
 import { INPUT_INTRINSICS } from "../module/needs.ts";
 import { computableOperand, computed, computedType, flagsOf } from "./arithmetic.ts";
-import { readInput } from "./inputs.ts";
+import { readInput, readReturnAddress } from "./inputs.ts";
 import { restoreStack, saveStack } from "./stack.ts";
 import { immediate, translateTargetIntrinsic } from "./target-intrinsics.ts";
 import type { Translator } from "./translator.ts";
@@ -98,6 +98,7 @@ const constant =
 
 /** By name, less `llvm.`. Several names may share a row. */
 const TRANSLATIONS: Readonly<Record<string, Translation>> = {
+  returnaddress: readReturnAddress,
   stacksave: saveStack,
   stackrestore: restoreStack,
   abs: operation(Op.G_ABS, 1),
