@@ -132,7 +132,7 @@ function reachable(program: Program): Set<number> {
 }
 
 /** The program as a kernel `(ptr out, i32 ARGUMENT)`, in minimal SSA form. */
-export function toIr(program: Program): string {
+export function toIr(program: Program, attributes = ""): string {
   const variables = [
     ...Array.from({ length: INTEGERS }, (_, i) => [`x${i}`, "i32"]),
     ...Array.from({ length: BOOLEANS }, (_, i) => [`p${i}`, "i1"]),
@@ -256,7 +256,7 @@ export function toIr(program: Program): string {
       ),
     ...body,
   ]);
-  return `define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) {
+  return `define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %n) ${attributes} {
 entry:
 %lane = call i32 @llvm.amdgcn.workitem.id.x()
 %stored = getelementptr [2 x i32], ptr addrspace(1) %out, i32 %lane

@@ -105,7 +105,7 @@ interface Island {
   readonly address: number;
   /** The first instruction after it. */
   readonly before: Inst;
-  /** The block before it, once it has a hop. */
+  /** The block after it, once it has a hop. */
   shore: Block;
   /** By final target. */
   readonly hops: Map<Block, Block>;
@@ -156,16 +156,16 @@ function canFollowIsland(fn: MachineFunction, inst: Inst): boolean {
 function hop(b: Builder, island: Island, target: Block, next: Block): Block {
   const { fn } = b;
   if (island.shore === NO_BLOCK) {
-    island.shore = fn.blockOf(island.before);
-    const rest = splitBlock(fn, island.shore, island.before);
-    b.at(island.shore, NO_INST);
+    const split = fn.blockOf(island.before);
+    island.shore = splitBlock(fn, split, island.before);
+    b.at(split, NO_INST);
     if (fn.target.hasLdsBranchVmemHazard) b.begin(S_WAITCNT_VSCNT).use(NULL).imm(0).end();
-    b.begin(S_BRANCH).target(rest).end();
-    fn.addEdge(island.shore, rest);
+    b.begin(S_BRANCH).target(island.shore).end();
+    fn.addEdge(split, island.shore);
   }
   let block = island.hops.get(target);
   if (block === undefined) {
-    block = fn.newBlock(island.shore);
+    block = fn.newBlock(fn.previousBlock(island.shore));
     b.at(block, NO_INST).begin(S_BRANCH).target(next).end();
     fn.addEdge(block, next);
     island.hops.set(target, block);

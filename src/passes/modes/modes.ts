@@ -10,6 +10,7 @@
  */
 import { CallingConvention } from "../../ir/attributes.ts";
 import { Format, Trait } from "../../isa/instruction-info.ts";
+import { ExportTarget } from "../../isa/memory/exports.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { sgprClass } from "../../isa/register-classes.ts";
 import { EXEC, EXEC_HI, EXEC_LO, File, fileOf, isPhysical, M0, type Reg, subReg } from "../../isa/registers.ts";
@@ -54,6 +55,9 @@ export function chooseModes(fn: MachineFunction): void {
         // It spreads a value over each quad, so it needs the quads whole even where control flow has split them.
         if (fn.blocks[block].hasWaitingLanes || hasKilled || !fn.info.isEntry) strictRoots.push(inst);
         else lastNeed = inst;
+      } else if (format === Format.Export && isDualSourceBlend(fn.imm(inst, 0))) {
+        // Neighbouring lanes swap their colours for it.
+        if (!(fn.traits(fn.previous(inst)) & Trait.MayStore)) lastNeed = fn.previous(inst) || lastNeed;
       } else if (hasDerivatives && (traits & Trait.NeedsWholeQuad || readsSpreadValue(fn, inst, format))) {
         lastNeed = inst;
       }
@@ -67,6 +71,9 @@ export function chooseModes(fn: MachineFunction): void {
   if (strictRoots.length > 0) runInStrictModes(b, strictRoots);
   for (const inst of initializers.reverse()) initializeExec(b, inst);
 }
+
+const isDualSourceBlend = (target: number): boolean =>
+  target === ExportTarget.DualSourceBlend || target === ExportTarget.DualSourceBlend + 1;
 
 /** Interpolation in registers reads its neighbours' lanes, which a copy without helpers would lose. */
 function readsSpreadValue(fn: MachineFunction, inst: Inst, format: Format): boolean {

@@ -1,6 +1,7 @@
 /** Helper lanes, and the mask of the lanes that are not helpers, which kills update. */
 
 import { controlFlow } from "../../analysis/control-flow.ts";
+import { CallingConvention } from "../../ir/attributes.ts";
 import { AddressSpace } from "../../ir/types.ts";
 import { Format, Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
@@ -130,9 +131,12 @@ function lowerKill(b: MaskBuilder, kill: Inst, live: Mask | undefined, hasHelper
   if (kept.known !== Known.AllLanes && kept.known !== Known.Undefined) {
     if (live) result = b.compute(op.andNot, live, b.activeWhere(kept, false));
     else b.emit(op.and, exec.reg, exec, kept);
-    const test = fn.previous(kill);
-    fn.setRegFlags(test, fn.operandCount(test) - 1, RegFlag.Implicit);
-    b.begin(END_IF_DEAD).end();
+    // A geometry shader has messages to send even if no lane is left.
+    if (fn.info.callingConvention !== CallingConvention.Geometry) {
+      const test = fn.previous(kill);
+      fn.setRegFlags(test, fn.operandCount(test) - 1, RegFlag.Implicit);
+      b.begin(END_IF_DEAD).end();
+    }
     if (result) {
       const keepsHelpers = hasHelpers && fn.opcode(kill) === DEMOTE;
       b.emit(op.and, exec.reg, exec, keepsHelpers ? b.compute(op.wholeQuads, result) : kept);

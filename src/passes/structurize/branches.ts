@@ -1,8 +1,9 @@
 /** Brings branches into the form that the structurizer expects: explicit, and two-way only with a real choice. */
+import { isConstant } from "../../analysis/uniformity.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { isDead } from "../../mir/dead-code.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { fallsThrough, jump, removePhiSource, removeUnreachableBlocks } from "../../mir/graph-edits.ts";
+import { fallsThrough, jump, redirect, removePhiSource, removeUnreachableBlocks } from "../../mir/graph-edits.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { constantOf, definedBy } from "../../mir/queries.ts";
 
@@ -13,6 +14,32 @@ export function simplifyBranches(fn: MachineFunction): void {
     if (fn.opcode(branch) === Op.G_BRCOND) simplifyChoice(fn, block, branch);
   }
   removeUnreachableBlocks(fn);
+  for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) bypassEmptyPredecessors(fn, block);
+}
+
+/** Lanes would wait for an empty block as for any other. A phi's constants can be set before the branch instead. */
+export function bypassEmptyPredecessors(fn: MachineFunction, target: Block): void {
+  if (fn.options.optLevel === 0) return;
+  const hasPhis = fn.first(target) !== fn.firstNonPhi(target);
+  const replacements = new Map<Block, Block>();
+  for (const block of [...fn.predecessors(target)].reverse()) {
+    let inst = fn.first(block);
+    while (inst !== NO_INST && isConstant(fn, inst)) inst = fn.next(inst);
+    const sources = [...fn.predecessors(block)].reverse();
+    if (fn.opcode(inst) !== Op.G_BR || block === fn.entry || block === target) continue;
+    if (sources.length > 1 && (hasPhis || inst !== fn.first(block))) continue;
+    if (sources.some((source) => fn.successors(source).includes(target))) continue;
+    while (fn.first(block) !== inst) fn.moveBefore(fn.first(block), sources[0], fn.firstTerminator(sources[0]));
+    fn.removeBlock(block);
+    for (const source of sources) redirect(fn, source, block, target);
+    replacements.set(block, sources[0]);
+  }
+  for (let phi = fn.first(target); replacements.size > 0 && phi !== NO_INST && fn.isPhi(phi); phi = fn.next(phi)) {
+    for (let index = 2; index < fn.operandCount(phi); index += 2) {
+      const block = fn.blockOperand(phi, index);
+      fn.setBlockOperand(phi, index, replacements.get(block) ?? block);
+    }
+  }
 }
 
 function simplifyChoice(fn: MachineFunction, block: Block, branch: Inst): void {

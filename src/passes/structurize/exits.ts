@@ -8,6 +8,7 @@ import { addPhiSource, branchOn, jump, newPhi } from "../../mir/graph-edits.ts";
 import { type Block, type Inst, NO_INST } from "../../mir/operands.ts";
 import { s1 } from "../../mir/types.ts";
 import { NO_NODE } from "../../support/graph.ts";
+import { bypassEmptyPredecessors } from "./branches.ts";
 
 /**
  * Leads every path to one exit block, since a wave may end only when all its lanes have. Blocks that end in
@@ -40,6 +41,7 @@ export function unifyExits(b: GenericBuilder): void {
     fn.erase(fn.last(latch));
     branchOn(fn, latch, b.at(latch, NO_INST).constant(s1, 0), exit, fn.successors(latch)[0]);
   }
+  bypassEmptyPredecessors(fn, exit);
 }
 
 /** Of the outermost loops that no edge leaves. */

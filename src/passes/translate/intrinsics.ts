@@ -12,7 +12,7 @@ import { readInput, readReturnAddress } from "./inputs.ts";
 import { restoreStack, saveStack } from "./stack.ts";
 import { immediate, translateTargetIntrinsic } from "./target-intrinsics.ts";
 import type { Translator } from "./translator.ts";
-import { translateDebugTrap, translateTrap } from "./traps.ts";
+import { endWave, translateDebugTrap, translateTrap } from "./traps.ts";
 
 /** Returns the call's value, or `NO_REG` if it has none or has set it itself. */
 type Translation = (t: Translator, call: Value) => Reg;
@@ -180,6 +180,7 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   "vector.reduce.fmaximum": reduction(Op.G_FMAXIMUM),
 
   "trap ubsantrap": translateTrap,
+  "amdgcn.endpgm": endWave,
   debugtrap: translateDebugTrap,
   "expect expect.with.probability ssa.copy annotation ptr.annotation": firstArgument,
   "launder.invariant.group strip.invariant.group": firstArgument,

@@ -15,11 +15,16 @@ enum TrapId {
   Debug = 3,
 }
 
+export function endWave({ b }: Translator): Reg {
+  b.begin(END_WAVE).imm(0).end();
+  return NO_REG;
+}
+
 export function translateTrap(t: Translator): Reg {
   const { b } = t;
   const { target } = t.fn;
   if (target.os !== "amdhsa") {
-    b.begin(END_WAVE).imm(0).end();
+    endWave(t);
   } else if (target.trapHandlerFindsQueue) {
     b.begin(S_TRAP).imm(TrapId.Abort).end();
     if (target.hasPrivilegedTrapBug) abortByInterrupt(t);
@@ -42,12 +47,13 @@ const QUEUE_WAVE_ABORT = 0x400;
 const FATAL_HALT = 5;
 
 /** Does the handler's work: reports the abort to the queue's doorbell, and halts. */
-function abortByInterrupt({ b, fn }: Translator): void {
+function abortByInterrupt(t: Translator): void {
+  const { b, fn } = t;
   const [doorbell, id] = [fn.newRegOfClass(sgprClass(1)), fn.newRegOfClass(sgprClass(1))];
   b.begin(opcode("S_SENDMSG_RTN_B32")).def(doorbell).imm(GET_DOORBELL).end();
   b.begin(opcode("S_AND_B32")).def(id).use(doorbell).imm(DOORBELL_ID_MASK).end();
   b.begin(opcode("S_OR_B32")).def(M0).use(id).imm(QUEUE_WAVE_ABORT).end();
   b.begin(opcode("S_SENDMSG")).imm(INTERRUPT).end();
   b.begin(opcode("S_SETHALT")).imm(FATAL_HALT).end();
-  b.begin(END_WAVE).imm(0).end();
+  endWave(t);
 }
