@@ -78,7 +78,7 @@ const compareVariants = memoized(({ name }): { opposite?: Opcode; narrowing?: Op
   const opposite = tests[tests.length - 1 - tests.indexOf(test)];
   return {
     opposite: findOpcode(`V_CMP_${opposite}_${type}${tag}_e64`),
-    narrowing: findOpcode(`V_CMPX_${test}_${type}${tag}_nosdst_e64`),
+    narrowing: findOpcode(`V_CMPX_${test}_${type}${tag}_nosdst_e64_term`),
   };
 });
 
@@ -86,9 +86,8 @@ const compareVariants = memoized(({ name }): { opposite?: Opcode; narrowing?: Op
 export const oppositeCompare = (op: Opcode, target: Target): Opcode | undefined =>
   ifAvailable(compareVariants(op).opposite, target);
 
-/** The same vector compare with EXEC as its only result. */
-export const compareIntoExec = (op: Opcode, target: Target): Opcode | undefined =>
-  ifAvailable(compareVariants(op).narrowing, target);
+/** The same vector compare as a terminator with EXEC as its only result, which GFX10 and later have. */
+export const compareIntoExec = (op: Opcode): Opcode | undefined => compareVariants(op).narrowing;
 
 const componentOf = memoized(({ name }): Component | undefined => COMPONENTS.find((each) => `V_${each.name}` === name));
 

@@ -94,8 +94,6 @@ export enum InstFlag {
   WholeQuads = 1 << 27,
   WithoutHelpers = 1 << 28,
   AnyMode = WholeWave | WholeQuads | WithoutHelpers,
-  /** Of `exec &= condition`: nothing else reads the condition. */
-  ConsumesCondition = 1 << 25,
   FastMath = (1 << 7) - 1,
 }
 

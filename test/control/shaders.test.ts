@@ -185,7 +185,7 @@ test("EXEC starts as the shader asks", () => {
   const lanes = (initialize: string, dataSeed = 0) => {
     const body = `${initialize}\n%value = bitcast i32 %lane to float\n%a = insertvalue {i32, float} poison, i32 %input, 0
       %b = insertvalue {i32, float} %a, float %value, 1\nret {i32, float} %b`;
-    const results = { sgprs: [0], vgprs: [0] };
+    const results = { sgprs: [32], vgprs: [32] };
     const effects = effectsOf("gfx900", "amdgpu_vs {i32, float} @main(i32 inreg %input)", body, { results, dataSeed });
     return {
       input: effects.get("result s0") as number,
@@ -204,6 +204,6 @@ test("EXEC starts as the shader asks", () => {
 test("integers that a shader computes in VGPRs are returned in SGPRs", () => {
   const body =
     "%first = add i32 %lane, 30\n%pair = insertelement <2 x i32> <i32 0, i32 80>, i32 %first, i32 0\nret <2 x i32> %pair";
-  const effects = effectsOf("gfx900", "amdgpu_vs <2 x i32> @main()", body, { results: { sgprs: [0, 1], vgprs: [] } });
+  const effects = effectsOf("gfx900", "amdgpu_vs <2 x i32> @main()", body, { results: { sgprs: [32, 32], vgprs: [] } });
   expect([...effects.values()]).toEqual([30, 80]);
 });

@@ -1,8 +1,8 @@
 /** Vector compares: VOPC. Each condition comes for each type, as `V_CMP` and as `V_CMPX`, which also writes EXEC. */
 import { is16Bit } from "../constants.ts";
-import { Format, ValueType } from "../instruction-info.ts";
+import { Format, Trait, ValueType } from "../instruction-info.ts";
 import { type BySet, type Codes, columns, deriveCodes, offsetCodes, pick } from "../instruction-sets.ts";
-import type { Declare, Family, Variants } from "./family.ts";
+import type { Declare, Family, Row, Variants } from "./family.ts";
 import { FLOAT_CONDITIONS, INTEGER_CONDITIONS } from "./operations.ts";
 import { Has, type VectorOperation, vectorVariants } from "./vector-encodings.ts";
 
@@ -47,8 +47,21 @@ function declareCompare(
     const plain = make(name);
     const variants = (more: Has): Variants =>
       vectorVariants(compare(name, plain, more, execCodes(plain.short, distance, more === Has.WritesExec)), only);
-    return Object.assign(variants(Has.WritesExec | Has.MaskResult), variants(Has.WritesExec));
+    const narrowing = variants(Has.WritesExec);
+    return Object.assign(variants(Has.WritesExec | Has.MaskResult), narrowing, !only && asTerminators(narrowing));
   });
+}
+
+/** The long forms again, as pseudo-instructions that nothing may be placed after. */
+function asTerminators(variants: Variants): Variants {
+  const terminator = (row: Row): Row => ({
+    ...row,
+    format: Format.Pseudo,
+    traits: row.traits | Trait.Terminator,
+    codes: undefined,
+  });
+  const long = Object.entries(variants).filter(([suffix]) => suffix.endsWith("_e64"));
+  return Object.fromEntries(long.map(([suffix, row]) => [`${suffix}_term`, () => terminator(row())]));
 }
 
 function declareFloats(declare: Declare, verb: string, suffix: string, type: ValueType, first: Codes): void {

@@ -13,7 +13,7 @@ import { fallsThrough, redirect, removeUnreachableBlocks } from "../../mir/graph
 import { LANE_EDGE } from "../../mir/lane-masks.ts";
 import { type Block, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { conditionalBranch, dropBranch, jumpTarget } from "./endings.ts";
-import { dropUnreadExecWrite, fuseNarrowing } from "./exec.ts";
+import { dropUnreadExecWrite, fuseExecSave } from "./exec.ts";
 import { dropShortSkip } from "./skips.ts";
 
 export function layOut(fn: MachineFunction): void {
@@ -27,7 +27,7 @@ export function layOut(fn: MachineFunction): void {
     bypassEmptyBlocks(fn, block);
     if (fn.options.optLevel > 0) dropShortSkip(fn, block, isDone);
     dropUnreadExecWrite(fn, block);
-    fuseNarrowing(b, block);
+    fuseExecSave(b, block);
     isDone[block] = 1;
   }
   removeUnreachableBlocks(fn);

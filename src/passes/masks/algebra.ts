@@ -1,8 +1,9 @@
 /** Arithmetic on lane masks that folds what is known at compile time. */
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op, type Opcode, opcodeName } from "../../isa/opcodes.ts";
-import { isVirtual, NO_REG, type Reg, SCC, WHOLE } from "../../isa/registers.ts";
-import { oppositeCompare } from "../../isa/relations.ts";
+import { isVirtual, MODE, NO_REG, type Reg, SCC, WHOLE } from "../../isa/registers.ts";
+import { compareIntoExec, oppositeCompare } from "../../isa/relations.ts";
+import { describe } from "../../isa/table.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { type MaskOpcodes, maskOpcodes } from "../../mir/lane-masks.ts";
@@ -28,7 +29,7 @@ export const UNDEFINED: Mask = { known: Known.Undefined, reg: NO_REG, block: NO_
 
 const isConstant = (mask: Mask): boolean => mask.known >= Known.NoLanes;
 
-/** How far `isWithinExec` looks back. */
+/** How many instructions may lie between a compare and a use that relies on its EXEC. */
 const SEARCH_LIMIT = 48;
 
 export class MaskBuilder extends Builder {
@@ -128,6 +129,27 @@ export class MaskBuilder extends Builder {
     return opposite !== undefined;
   }
 
+  /** Ends the block's vector code by keeping the lanes where `condition` is `wanted`. */
+  narrow(condition: Mask, wanted: boolean, isOnlyReader: boolean): void {
+    const { fn, op, exec } = this;
+    const compare = this.origin(condition.reg);
+    const mayFuse = wanted && isOnlyReader && fn.target.hasFastCompareIntoExec;
+    const fused = mayFuse ? compareIntoExec(fn.opcode(compare)) : undefined;
+    if (fused === undefined || !this.isUnderSameState(compare)) {
+      this.emit(wanted ? op.andTerminator : op.andNotTerminator, exec.reg, exec, condition);
+      return;
+    }
+    this.begin(fused).flags(fn.flags(compare));
+    for (let index = 0; index < describe(fused).operands.length; index++) this.from(compare, index + 1);
+    this.end();
+    for (let def = fn.definition(condition.reg); def !== compare; ) {
+      const source = fn.definition(fn.reg(def, 1));
+      fn.erase(def);
+      def = source;
+    }
+    fn.erase(compare);
+  }
+
   private operand(mask: Mask): void {
     if (isConstant(mask)) this.imm(mask.known === Known.NoLanes ? 0 : -1);
     else this.use(mask.reg);
@@ -156,10 +178,16 @@ export class MaskBuilder extends Builder {
       if (code === op.andNot) return isWithin(1);
       return code === op.and ? isWithin(1) || isWithin(2) : isWithin(1) && isWithin(2);
     }
-    if (!(fn.traits(def) & Trait.Valu) || !opcodeName(code).startsWith("V_CMP_")) return false;
-    let inst = def;
+    return opcodeName(code).startsWith("V_CMP_") && this.isUnderSameState(def);
+  }
+
+  /** Whether `earlier` comes shortly before the cursor, with no change of EXEC or MODE between. */
+  private isUnderSameState(earlier: Inst): boolean {
+    const { fn } = this;
+    if (fn.blockOf(earlier) !== this.block) return false;
+    let inst = earlier;
     for (let steps = 0; inst !== this.cursor && inst !== NO_INST && steps < SEARCH_LIMIT; steps++) {
-      if (writes(fn, inst, fn.target.exec)) return false;
+      if (writes(fn, inst, fn.target.exec) || writes(fn, inst, MODE) || fn.traits(inst) & Trait.Call) return false;
       inst = fn.next(inst);
     }
     return inst === this.cursor;

@@ -22,7 +22,7 @@ import { isDead } from "../../mir/dead-code.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { addPhiSource, fallsThrough, redirect, renamePhiSource, splitBlock } from "../../mir/graph-edits.ts";
 import { LANE_EDGE, WATERFALL_LOOP } from "../../mir/lane-masks.ts";
-import { type Block, type Inst, InstFlag, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { type Block, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { isKill } from "../modes/opcodes.ts";
 import { Known, type Mask, MaskBuilder, UNDEFINED } from "./algebra.ts";
 import { Restore, WavePlan } from "./plan.ts";
@@ -277,7 +277,7 @@ class MaskLowering {
 
   private lowerDivergentBranch(node: number): void {
     const { fn, b, plan, heads } = this;
-    const { op, exec } = b;
+    const { op } = b;
     const block = this.flow.order[node];
     const later = this.flow.graph.successors.at(node, 0);
     const earlier = this.flow.graph.successors.at(node, 1);
@@ -294,16 +294,13 @@ class MaskLowering {
     }
     if (plan.gathers(node, later)) this.gather(later, block, () => b.activeWhere(condition, !stays));
     if (plan.gathers(node, earlier)) this.gather(earlier, block, () => b.activeWhere(condition, stays));
+    const isOnlyReader = b.privateOrigin(reg) !== NO_INST && !plan.gathers(node, later);
     fn.erase(fn.next(branch));
     fn.erase(branch);
 
     const restore = plan.restore[earlier];
     if (restore === Restore.None || (restore === Restore.Added && earlier <= stop)) {
-      const narrowing = b
-        .at(block, NO_INST)
-        .emit(stays ? op.andTerminator : op.andNotTerminator, exec.reg, exec, condition);
-      if (b.privateOrigin(reg) !== NO_INST && !plan.gathers(node, later))
-        fn.setFlags(narrowing, InstFlag.ConsumesCondition);
+      b.at(block, NO_INST).narrow(condition, stays, isOnlyReader);
     }
     if (earlier <= node) {
       this.branch(IF_ANY_LANE, block, heads[earlier]);

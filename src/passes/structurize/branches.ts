@@ -14,7 +14,8 @@ export function simplifyBranches(fn: MachineFunction): void {
     if (fn.opcode(branch) === Op.G_BRCOND) simplifyChoice(fn, block, branch);
   }
   removeUnreachableBlocks(fn);
-  for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) bypassEmptyPredecessors(fn, block);
+  for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block))
+    bypassEmptyPredecessors(fn, block);
 }
 
 /** Lanes would wait for an empty block as for any other. A phi's constants can be set before the branch instead. */
