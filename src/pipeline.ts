@@ -8,6 +8,7 @@ import { assignBanks } from "./passes/banks/banks.ts";
 import { coalesce } from "./passes/coalesce/coalesce.ts";
 import { combine } from "./passes/combine/combine.ts";
 import { mergeBufferAccesses } from "./passes/combine/merge-buffers.ts";
+import { expandMemoryOperations } from "./passes/expand/memory.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
 import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
@@ -24,6 +25,7 @@ import { dropRepeatedM0 } from "./passes/optimize/m0.ts";
 import { makeTailCalls } from "./passes/optimize/tail-calls.ts";
 import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
+import { boundGds } from "./passes/select/data-share.ts";
 import { selectInstructions } from "./passes/select/select.ts";
 import { zeroBufferStatuses } from "./passes/select/status.ts";
 import { structurize } from "./passes/structurize/structurize.ts";
@@ -43,6 +45,7 @@ const departsFromLlvm = (options: CodeOptions): boolean => optimizing(options) &
 export const pipeline: readonly Pass[] = [
   // expand
   { name: "lower-switch", run: lowerSwitches },
+  { name: "expand-memory", run: expandMemoryOperations },
   // combine
   { name: "combine", run: combine, when: departsFromLlvm },
   // legalize
@@ -56,6 +59,7 @@ export const pipeline: readonly Pass[] = [
   // select
   { name: "instruction-select", run: selectInstructions },
   { name: "zero-statuses", run: zeroBufferStatuses, when: (options) => options.globalIsel },
+  { name: "bound-gds", run: boundGds },
   // optimize
   { name: "tail-calls", run: makeTailCalls, when: optimizing },
   { name: "frame-indices", run: resolveFrameIndices },

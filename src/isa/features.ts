@@ -147,6 +147,25 @@ export const baseline = {
   hasUnalignedLdsAndScratch: false,
   /** Loads and stores of a register's upper half. */
   hasD16LoadStore: false,
+  /** Flat offsets, and the registers of a scratch address, may be negative. */
+  hasSignedOffsets: false,
+  /** A flat instruction that reaches global memory ignores its offset. */
+  hasFlatOffsetBug: false,
+  /** A scratch instruction with a scalar address faults on a negative offset. */
+  hasNegativeScratchOffsetBug: false,
+  hasScratchSwizzleBug: false,
+  /** A scratch buffer checks the address register by itself against its bounds. */
+  checksScratchBase: true,
+  /** A flat instruction can move several words of scratch memory. */
+  hasWideFlatScratch: false,
+  /** LDS accesses of several words must be aligned, unless the workgroup stays on one compute unit. */
+  hasLdsMisalignedBug: false,
+  /** An LDS compare-and-swap takes the comparand before the new value. */
+  ldsComparesFirst: true,
+  /** Float atomics work on fine-grained memory, within this scope. Elsewhere they may do nothing. */
+  floatAtomicReach: "none" as "none" | "agent" | "system",
+  /** An atomic addition of `float` to global memory keeps denormals. */
+  atomicAddKeepsDenormals: false,
   maxBufferOffset: 4095,
   /** A buffer instruction's `soffset` must be a register. */
   hasRestrictedSoffset: false,

@@ -161,6 +161,13 @@ export enum Op {
   G_ATOMICRMW_FMIN,
   G_ATOMICRMW_UINC_WRAP,
   G_ATOMICRMW_UDEC_WRAP,
+  G_ATOMICRMW_USUB_COND,
+  G_ATOMICRMW_USUB_SAT,
+  /** Takes the new value and the comparand as one vector. */
+  G_AMDGPU_ATOMIC_CMPXCHG,
+  /** The flat form of an LDS or scratch pointer, given the upper word of that memory's flat addresses. */
+  G_AMDGPU_FLAT_ADDRESS,
+  G_AMDGPU_WAVE_ADDRESS,
 
   G_BR,
   G_BRCOND,

@@ -46,6 +46,9 @@ const gfx9 = family(gfx8, {
   trapHandlerFindsQueue: true,
   generation: 9,
   instructionSet: "gfx9",
+  hasNegativeScratchOffsetBug: true,
+  checksScratchBase: false,
+  hasWideFlatScratch: true,
   scratchFormat: 0xc00000,
   flatScratchForm: "address",
   hasMergedShaders: true,
@@ -93,6 +96,8 @@ const cdna2 = family(cdna1, {
 
 const cdna3 = family(cdna2, {
   instructionSet: "gfx940",
+  floatAtomicReach: "system",
+  atomicAddKeepsDenormals: true,
   caches: "cdna3",
   hasArchitectedFlatScratch: true,
   hasShiftAdd64: true,
@@ -107,6 +112,9 @@ const cdna3 = family(cdna2, {
 const rdna1 = family(gfx9, {
   generation: 10,
   instructionSet: "gfx10",
+  hasFlatOffsetBug: true,
+  hasNegativeScratchOffsetBug: false,
+  hasLdsMisalignedBug: true,
   scratchFormat: 0x31c16000,
   flatScratchForm: "hardware-register",
   caches: "rdna1",
@@ -143,6 +151,8 @@ const rdna1 = family(gfx9, {
 
 const rdna2 = family(rdna1, {
   instructionSet: "gfx103",
+  hasFlatOffsetBug: false,
+  hasLdsMisalignedBug: false,
   hasNsaClauseBug: false,
   hasBranchOffset3fBug: false,
   hasFastCompareIntoExec: true,
@@ -161,6 +171,9 @@ const rdna2 = family(rdna1, {
 const rdna3 = family(rdna2, {
   generation: 11,
   instructionSet: "gfx11",
+  hasScratchSwizzleBug: true,
+  ldsComparesFirst: false,
+  atomicAddKeepsDenormals: true,
   caches: "rdna3",
   hasClauseKinds: true,
   hasLegacyGeometry: false,
@@ -195,6 +208,9 @@ const largeRegisterFile: Partial<Features> = { vgprFileSize: 768, vgprGranule: 1
 const rdna4 = family(rdna35, {
   generation: 12,
   instructionSet: "gfx12",
+  hasSignedOffsets: true,
+  hasScratchSwizzleBug: false,
+  floatAtomicReach: "agent",
   caches: "rdna4",
   hasArchitectedSgprs: true,
   hasScalarArithmetic64: true,

@@ -40,9 +40,8 @@ export interface TargetOptions {
 }
 
 /** The `-mattr` settings that change the code. */
-export const FEATURE_NAMES: readonly string[] = "wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit".split(
-  " ",
-);
+export const FEATURE_NAMES: readonly string[] =
+  "wavefrontsize32 wavefrontsize64 xnack sramecc cumode tgsplit flat-for-global unaligned-access-mode".split(" ");
 
 const SYSTEMS: readonly Os[] = ["amdhsa", "amdpal", "mesa3d"];
 

@@ -106,6 +106,7 @@ export class FunctionInfo {
   /** Bytes of LDS and GDS that variables take, before any dynamic LDS. */
   ldsSize = 0;
   gdsSize = 0;
+  usesGds = false;
   /** The function, or something that it calls, uses an LDS array whose size is set at launch. */
   usesDynamicLds = false;
 

@@ -18,6 +18,12 @@ export enum Access {
   LastUse = 1 << 7,
   /** The input promises that all lanes load from one address. */
   Uniform = 1 << 12,
+  /** The floats of an atomic operation are `bfloat`. */
+  BFloat = 1 << 12,
+  /** The program vouches that the memory is of a kind on which float atomics work. */
+  CoarseGrained = 1 << 13,
+  /** An atomic operation may flush denormals. */
+  MayFlush = 1 << 14,
 }
 
 /** Shared between instructions, so never changed once one has it: `resized` and `copy` make variants. */

@@ -74,6 +74,7 @@ export class Pending {
 
   /** After a call, and at a function's start, any number of stores may be on their way. */
   assumeStores(): void {
+    if (!this.target.hasStoreCounter) return;
     this.issued[Counter.Store] += maxCount(Counter.Store, this.target);
     this.events |= this.counted[Counter.Store];
   }

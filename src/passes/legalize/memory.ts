@@ -3,35 +3,68 @@ import { AddressSpace } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import type { Target } from "../../isa/target.ts";
+import type { MachineFunction } from "../../mir/function.ts";
 import { Access, type MemoryAccess } from "../../mir/memory.ts";
-import type { Inst } from "../../mir/operands.ts";
-import { addressSpaceOf, bitsOf, isScalar, s32, scalar, type Type, vector } from "../../mir/types.ts";
-import { erase, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
+import { type Inst, InstFlag, Predicate } from "../../mir/operands.ts";
+import {
+  addressSpaceOf,
+  bitsOf,
+  elementOf,
+  isVector,
+  pointer,
+  s16,
+  s32,
+  s64,
+  scalar,
+  type Type,
+  vector,
+} from "../../mir/types.ts";
+import {
+  allowsScalarLoad,
+  isDataShare,
+  isGlobalSpace,
+  splitPointer,
+  staysInObject,
+  widenConstantPointer,
+} from "../pointers.ts";
+import { CHANGED, erase, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
 import { byLanes } from "./actions.ts";
 
 /** Sizes in bytes, largest first. Only scalar loads have the first two; the selector splits any that is not one. */
 const SIZES = [64, 32, 16, 12, 8, 4, 2, 1];
 
-export const isGlobalSpace = (space: AddressSpace): boolean =>
-  space === AddressSpace.Global || space === AddressSpace.Constant || space > AddressSpace.BufferStridedPointer;
+/** Whether the driver has the hardware take accesses at any address. */
+const allowsUnaligned = (target: Target): boolean =>
+  target.hasUnalignedAccess && (target.attributes.get("unaligned-access-mode") ?? target.os === "amdhsa");
 
-/** Whether the scalar unit, whose cache is not coherent with vector stores, may do the load if its address is uniform. */
-export function allowsScalarLoad(access: MemoryAccess): boolean {
-  const isUnchanging = access.addressSpace !== AddressSpace.Global || access.is(Access.Invariant | Access.NoClobber);
-  const isConstant = access.addressSpace === AddressSpace.Constant;
-  return isGlobalSpace(access.addressSpace) && isUnchanging && !access.isAtomic && (isConstant || access.isSimple);
+/** Whether one instruction does the access as two halves, each of which is aligned. */
+export const pairsInDataShare = (target: Target, bytes: number, align: number): boolean =>
+  (bytes === 8 || bytes === 16) && align === bytes / 2 && target.hasUsableDsOffset;
+
+function isOneDataShareAccess(target: Target, bytes: number, align: number): boolean {
+  if (bytes > 8 && !target.hasDs96And128) return false;
+  if (align >= (bytes === 12 ? 16 : bytes) || pairsInDataShare(target, bytes, align)) return true;
+  // A misaligned wide access is slower than its aligned words, but faster than its bytes.
+  const isPossible = target.hasUnalignedLdsAndScratch && allowsUnaligned(target);
+  return isPossible && align < 4 && (bytes <= 4 || !target.hasLdsMisalignedBug || target.cuMode);
 }
 
-function isOneAccess(target: Target, access: MemoryAccess, bytes: number, align: number): boolean {
+/** Scratch memory interleaves the lanes' words, which early flat instructions do not allow for. */
+function movesOnlyWords({ target, info }: MachineFunction, access: MemoryAccess): boolean {
+  if (access.addressSpace === AddressSpace.Private) return !target.hasArchitectedFlatScratch;
+  const mayReachStack = !info.isEntry || info.hasCalls || info.hasDynamicStack || info.stackObjects.length > 0;
+  return access.addressSpace === AddressSpace.Flat && !target.hasWideFlatScratch && mayReachStack && !access.isAtomic;
+}
+
+export function isOneAccess(fn: MachineFunction, access: MemoryAccess, bytes: number, align: number): boolean {
+  const { target } = fn;
   const space = access.addressSpace;
   if (bytes > 16) return align >= 4 && access.is(Access.Load) && allowsScalarLoad(access);
-  if (space === AddressSpace.Local || space === AddressSpace.Region) {
-    return bytes > 8 ? target.hasDs96And128 && align >= 16 : align >= bytes;
-  }
-  if (bytes === 12 && !target.hasDwordx3) return false;
-  if (space === AddressSpace.Private && bytes > 4 && !target.hasArchitectedFlatScratch) return false;
-  const allowsUnaligned = isGlobalSpace(space) && target.hasUnalignedAccess && target.os === "amdhsa";
-  return align >= Math.min(bytes, 4) || allowsUnaligned;
+  if (access.isAtomic) return align >= bytes && bytes <= 8;
+  if (isDataShare(space)) return isOneDataShareAccess(target, bytes, align);
+  if ((bytes === 12 && !target.hasDwordx3) || (bytes > 4 && movesOnlyWords(fn, access))) return false;
+  if (align >= Math.min(bytes, 4)) return true;
+  return allowsUnaligned(target) && (isGlobalSpace(space) || target.hasUnalignedLdsAndScratch);
 }
 
 const wordsType = (bytes: number): Type => (bytes < 4 ? scalar(8 * bytes) : vector(bytes / 4, s32));
@@ -41,8 +74,7 @@ function piecesOf(b: Rewriter, access: MemoryAccess): MemoryAccess[] {
   const pieces: MemoryAccess[] = [];
   for (let offset = 0; offset < access.bytes; ) {
     const { align } = access.resized(access.type, offset);
-    const fits = (bytes: number): boolean =>
-      bytes <= access.bytes - offset && isOneAccess(b.fn.target, access, bytes, align);
+    const fits = (bytes: number): boolean => bytes <= access.bytes - offset && isOneAccess(b.fn, access, bytes, align);
     const bytes = SIZES.find(fits) as number;
     pieces.push(access.resized(wordsType(bytes), offset));
     offset += bytes;
@@ -52,17 +84,42 @@ function piecesOf(b: Rewriter, access: MemoryAccess): MemoryAccess[] {
   return pieces;
 }
 
-/** Atomic accesses are selected for plain integers only. */
+/** Those of whole registers that the selector takes, as LLVM's does. Atomic accesses are of single values. */
+export function isTransferType(type: Type, access: MemoryAccess): boolean {
+  if (!isVector(type))
+    return bitsOf(type) <= 64 && (!access.isAtomic || addressSpaceOf(type) < 0 || access.is(Access.Load));
+  const element = elementOf(type);
+  return !access.isAtomic && (element === s32 || element === s64 || element === s16);
+}
+
 function isLegal(b: Rewriter, access: MemoryAccess, type: Type): boolean {
   const { bytes } = access;
   const fillsRegisters = bitsOf(type) === Math.max(32, 8 * bytes) && bitsOf(access.type) === 8 * bytes;
-  if (!fillsRegisters || (access.isAtomic && !isScalar(type))) return false;
-  return SIZES.includes(bytes) && isOneAccess(b.fn.target, access, bytes, access.align);
+  return (
+    fillsRegisters &&
+    isTransferType(type, access) &&
+    SIZES.includes(bytes) &&
+    isOneAccess(b.fn, access, bytes, access.align)
+  );
 }
+
+/** The hardware adds an offset in 64 bits, so a constant moves outside the widening only if the sum does not wrap. */
+function widenAddress(b: Rewriter, inst: Inst): Reg {
+  const address = b.operand(inst, 1);
+  const [base, offset] = splitPointer(b.fn, address);
+  const moves = offset > 0 && staysInObject(b.known, b.fn, address, base);
+  const wide = widenConstantPointer(b, moves ? base : address, pointer(AddressSpace.Constant, 64));
+  b.fn.setReg(inst, 1, b.offsetPointer(wide, moves ? offset : 0));
+  return CHANGED;
+}
+
+const hasNarrowConstantAddress = (b: Rewriter, inst: Inst): boolean =>
+  addressSpaceOf(b.typeAt(inst, 1)) === AddressSpace.Constant32Bit;
 
 function legalizeLoad(b: Rewriter, inst: Inst): Reg {
   const type = b.typeAt(inst, 0);
   const access = b.fn.memory(inst) as MemoryAccess;
+  if (hasNarrowConstantAddress(b, inst)) return widenAddress(b, inst);
   if (isLegal(b, access, type)) return UNCHANGED;
   const words: Reg[] = [];
   for (const piece of piecesOf(b, access)) {
@@ -83,6 +140,7 @@ function legalizeLoad(b: Rewriter, inst: Inst): Reg {
 function legalizeStore(b: Rewriter, inst: Inst): Reg {
   const value = b.operand(inst, 0);
   const access = b.fn.memory(inst) as MemoryAccess;
+  if (hasNarrowConstantAddress(b, inst)) return widenAddress(b, inst);
   if (isLegal(b, access, b.fn.type(value))) return UNCHANGED;
   // The bits that fill out the last byte are stored as zeros.
   const isRagged = bitsOf(access.type) % 8 !== 0;
@@ -100,13 +158,46 @@ function legalizeStore(b: Rewriter, inst: Inst): Reg {
   return erase(b.fn, inst);
 }
 
-/** Global and constant memory have the same addresses in the flat space. */
+/** Flat, global and buffer instructions take the new value and the comparand in one tuple. */
+function legalizeCompareExchange(b: Rewriter, inst: Inst): Reg {
+  const access = b.fn.memory(inst) as MemoryAccess;
+  if (isDataShare(access.addressSpace)) return UNCHANGED;
+  const type = scalar(8 * access.bytes);
+  const both = b.merge(vector(2, type), [b.asInteger(b.operand(inst, 3)), b.asInteger(b.operand(inst, 2))]);
+  const old = b.define(Op.G_AMDGPU_ATOMIC_CMPXCHG, type).use(b.operand(inst, 1)).use(both).memory(access).value();
+  return b.cast(old, b.typeAt(inst, 0));
+}
+
+/** The null pointer of LDS, GDS and scratch memory is all ones, since address 0 is in use. */
+const SEGMENT_NULL = -1;
+
 function legalizeAddressSpaceCast(b: Rewriter, inst: Inst): Reg {
+  const source = b.operand(inst, 1);
   const [to, from] = [b.typeAt(inst, 0), b.typeAt(inst, 1)];
-  if (bitsOf(to) !== 64 || bitsOf(from) !== 64) {
-    b.fail(`a cast from address space ${addressSpaceOf(from)} to ${addressSpaceOf(to)} is not supported`);
+  // Global and constant memory have the same addresses in the flat space.
+  if (bitsOf(to) === 64 && bitsOf(from) === 64) return b.cast(source, to);
+  const [toSpace, fromSpace] = [addressSpaceOf(to), addressSpaceOf(from)];
+  if (fromSpace === AddressSpace.Constant32Bit && bitsOf(to) === 64) return widenConstantPointer(b, source, to);
+  if (toSpace === AddressSpace.Constant32Bit && bitsOf(from) === 64) return b.cast(b.words(source)[0], to);
+  if (fromSpace !== AddressSpace.Flat || (toSpace !== AddressSpace.Local && toSpace !== AddressSpace.Private)) {
+    b.fail(`a cast from address space ${fromSpace} to ${toSpace} is not supported`);
   }
-  return b.cast(b.operand(inst, 1), to);
+  const [low] = b.words(source);
+  if (b.fn.hasFlag(inst, InstFlag.NoUnsignedWrap)) return b.cast(low, to);
+  return b.cast(b.select(b.compareWith(Predicate.Ne, b.asInteger(source), 0), low, b.constant(s32, SEGMENT_NULL)), to);
+}
+
+function legalizeFlatAddress(b: Rewriter, inst: Inst): Reg {
+  const offset = b.asInteger(b.operand(inst, 1));
+  const words = [offset, b.operand(inst, 2)];
+  if (b.fn.hasFlag(inst, InstFlag.NoUnsignedWrap) || b.known.isNonNegative(b.operand(inst, 1))) {
+    return b.merge(b.typeAt(inst, 0), words);
+  }
+  const isValid = b.compareWith(Predicate.Ne, offset, SEGMENT_NULL);
+  return b.merge(
+    b.typeAt(inst, 0),
+    words.map((word) => b.select(isValid, word, b.constant(s32, 0))),
+  );
 }
 
 export const memoryRules: Rewrites = {
@@ -114,5 +205,7 @@ export const memoryRules: Rewrites = {
   [Op.G_ZEXTLOAD]: legalizeLoad,
   [Op.G_SEXTLOAD]: legalizeLoad,
   [Op.G_STORE]: legalizeStore,
+  [Op.G_ATOMIC_CMPXCHG]: legalizeCompareExchange,
+  [Op.G_AMDGPU_FLAT_ADDRESS]: legalizeFlatAddress,
   [Op.G_ADDRSPACE_CAST]: byLanes(legalizeAddressSpaceCast),
 };

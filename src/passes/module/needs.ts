@@ -26,7 +26,7 @@ export const INPUT_INTRINSICS: ReadonlyMap<string, Input> = new Map([
   ["llvm.amdgcn.workitem.id.z", Input.WorkitemIdZ],
 ]);
 
-const APERTURE_INTRINSICS = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"];
+const APERTURE_INTRINSICS = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private", "llvm.amdgcn.addrspacecast.nonnull"];
 
 const TRAP_INTRINSICS = ["llvm.trap", "llvm.ubsantrap"];
 
@@ -40,13 +40,15 @@ export class Needs {
   hasCalls = false;
   hasStackObjects = false;
 
+  constructor(readonly apertureInput: Input) {}
+
   needs(input: Input): boolean {
     return (this.inputs & (1 << input)) !== 0;
   }
 }
 
-export function findNeeds(body: Body, target: Target): Needs {
-  const needs = new Needs();
+export function findNeeds(body: Body, target: Target, codeObjectVersion: number): Needs {
+  const needs = new Needs(codeObjectVersion < 5 ? Input.QueuePointer : Input.ImplicitArgumentPointer);
   for (let inst = body.argumentCount as Value; inst < body.firstConstant; inst++) {
     const opcode = body.opcode(inst);
     if (opcode === IrOpcode.Call) noteCall(needs, body, inst, target);
@@ -77,9 +79,9 @@ function noteCast(needs: Needs, { addressSpace }: IrType, target: Target): void 
   if (addressSpace === AddressSpace.Local || addressSpace === AddressSpace.Private) noteAperture(needs, target);
 }
 
-/** Without aperture registers, where LDS and scratch lie in the flat space is among the hidden arguments. */
+/** Without aperture registers, where LDS and scratch lie in the flat space is in memory. */
 function noteAperture(needs: Needs, target: Target): void {
-  if (!target.hasApertureRegisters) needs.inputs |= 1 << Input.ImplicitArgumentPointer;
+  if (!target.hasApertureRegisters) needs.inputs |= 1 << needs.apertureInput;
 }
 
 function noteTrap(needs: Needs, target: Target): void {

@@ -35,7 +35,8 @@ const isEntry = (fn: IrFunction): boolean => isEntryConvention(fn.signature.call
 
 export function planModule(module: MachineModule): ModulePlan {
   const needs = new Map<IrFunction, Needs>();
-  for (const fn of module.ir.functions) if (fn.body) needs.set(fn, findNeeds(fn.body, module.targetOf(fn)));
+  for (const fn of module.ir.functions)
+    if (fn.body) needs.set(fn, findNeeds(fn.body, module.targetOf(fn), module.options.codeObjectVersion));
   const usesCommonLds = inheritFromCallees(needs);
 
   const commonVariables = new Set<GlobalVariable>();

@@ -1,6 +1,6 @@
 /** Builds machine instructions on generic registers, and gives those registers the classes that they then need. */
 import { KnownBits } from "../../analysis/known-bits.ts";
-import { type OperandInfo, Role } from "../../isa/instruction-info.ts";
+import { Immediates, type OperandInfo, Role } from "../../isa/instruction-info.ts";
 import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
 import { operandClass } from "../../isa/operand-rules.ts";
 import {
@@ -21,7 +21,7 @@ import { describe } from "../../isa/table.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
-import { Bank, type Inst, RegFlag } from "../../mir/operands.ts";
+import { Bank, type Inst, Kind, RegFlag } from "../../mir/operands.ts";
 import { dwordCount, s1 } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
 import { moveOpcode } from "../moves.ts";
@@ -51,6 +51,7 @@ export class Selection extends Builder {
   readonly known: KnownBits = new KnownBits(this.fn);
   readonly laneMaskClass: RegClass = withoutM0(withoutExec(scalarClass(this.fn.target.waveSize / 32)));
   private readonly byRole = new Int32Array(Role.Count);
+  private frameIndexRole: Role | undefined = undefined;
 
   fail(message: string): never {
     fail(this.position, message);
@@ -134,18 +135,27 @@ export class Selection extends Builder {
     return this;
   }
 
+  /** The same for a stack object's address. */
+  withFrameIndex(role: Role, index: number): this {
+    this.frameIndexRole = role;
+    return this.with(role, index);
+  }
+
   /** Builds an instruction from the operands that `with` gave. */
   emit(opcode: Opcode, access?: MemoryAccess): Inst {
     const { operands, defCount } = describe(opcode);
     const { byRole } = this;
     this.begin(opcode).memory(access);
     for (let index = 0; index < operands.length; index++) {
-      const { role, regClass } = operands[index];
+      const { role, regClass, immediates } = operands[index];
       if (index < defCount) this.def(byRole[role] as Reg);
-      else if (regClass !== NO_CLASS) this.use(byRole[role] as Reg);
+      else if (role === this.frameIndexRole) this.imm(byRole[role], 0, Kind.FrameIndex);
+      else if (regClass !== NO_CLASS && (byRole[role] !== 0 || immediates === Immediates.None))
+        this.use(byRole[role] as Reg);
       else this.imm(byRole[role]);
     }
     byRole.fill(0);
+    this.frameIndexRole = undefined;
     return this.end();
   }
 

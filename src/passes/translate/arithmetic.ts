@@ -1,4 +1,5 @@
 /** Arithmetic, comparisons and conversions: mostly one generic instruction for each IR instruction. */
+
 import type { Value } from "../../ir/body.ts";
 import { ConstantKind } from "../../ir/constants.ts";
 import { IrOpcode } from "../../ir/instructions.ts";
@@ -9,6 +10,7 @@ import { InstFlag, type Predicate } from "../../mir/operands.ts";
 import { elementBits, laneCount, s32, scalar, type Type, vector } from "../../mir/types.ts";
 import { f32FromBits } from "../../support/floats.ts";
 import { roundToOddFloat } from "../floats.ts";
+import { castAddressSpace } from "./address-spaces.ts";
 import { bfloatToFloat, floatToBfloat } from "./bfloat.ts";
 import type { Translator } from "./translator.ts";
 
@@ -86,7 +88,7 @@ export function translateCast(
     case IrOpcode.IntToPtr:
       return b.cast(b.resize(source, integersLike(type), Op.G_ZEXT), type);
     case IrOpcode.AddrSpaceCast:
-      return b.convert(Op.G_ADDRSPACE_CAST, type, source);
+      return castAddressSpace(t, source, type);
     default: {
       const needsOddRounding = to.scalar.kind === TypeKind.BFloat && from.scalar.kind === TypeKind.Double;
       const value = needsOddRounding ? roundToOddFloat(b, source) : computable(t, source, from);

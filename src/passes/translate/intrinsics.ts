@@ -1,14 +1,17 @@
 /** Calls of intrinsics. Target-independent ones become generic opcodes; the target's stay calls until selection. */
+
 import type { Value } from "../../ir/body.ts";
-import { TypeKind } from "../../ir/types.ts";
+import { AddressSpace, TypeKind } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import { InstFlag, Predicate } from "../../mir/operands.ts";
 import { laneCount, s1, s32, vector } from "../../mir/types.ts";
 import { multiplyAddOpcode } from "../floats.ts";
 import { INPUT_INTRINSICS } from "../module/needs.ts";
+import { castAddressSpace, pointsInto } from "./address-spaces.ts";
 import { computableOperand, computed, computedType, flagsOf } from "./arithmetic.ts";
 import { readInput, readReturnAddress } from "./inputs.ts";
+import { translateBulkMemory } from "./memory.ts";
 import { restoreStack, saveStack } from "./stack.ts";
 import { immediate, translateTargetIntrinsic } from "./target-intrinsics.ts";
 import type { Translator } from "./translator.ts";
@@ -99,6 +102,13 @@ const constant =
 /** By name, less `llvm.`. Several names may share a row. */
 const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   returnaddress: readReturnAddress,
+  "memcpy memcpy.inline": (t, call) => translateBulkMemory(t, call, Op.G_MEMCPY),
+  memmove: (t, call) => translateBulkMemory(t, call, Op.G_MEMMOVE),
+  "memset memset.inline": (t, call) => translateBulkMemory(t, call, Op.G_MEMSET),
+  "amdgcn.addrspacecast.nonnull": (t, call) =>
+    castAddressSpace(t, t.operand(call, 0), t.typeOf(call), InstFlag.NoUnsignedWrap),
+  "amdgcn.is.shared": (t, call) => pointsInto(t, t.operand(call, 0), AddressSpace.Local),
+  "amdgcn.is.private": (t, call) => pointsInto(t, t.operand(call, 0), AddressSpace.Private),
   stacksave: saveStack,
   stackrestore: restoreStack,
   abs: operation(Op.G_ABS, 1),

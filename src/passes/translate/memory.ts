@@ -1,16 +1,18 @@
 /** Loads, stores, atomics and stack slots, each with a memory operand that says what is known of the access. */
+
 import { Attribute } from "../../ir/attributes.ts";
 import { ENTRY_BLOCK, type Value } from "../../ir/body.ts";
 import { type Constant, ConstantKind, unsignedValue } from "../../ir/constants.ts";
 import { AtomicOperation, InstructionFlag } from "../../ir/instructions.ts";
 import { AddressSpace, TypeKind } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
-import type { Reg } from "../../isa/registers.ts";
+import { NO_REG, type Reg } from "../../isa/registers.ts";
 import { Access, MemoryAccess } from "../../mir/memory.ts";
 import { Predicate } from "../../mir/operands.ts";
 import { orderingOperand, scopeOperand } from "../../mir/sync-scopes.ts";
-import type { Type } from "../../mir/types.ts";
+import { NO_TYPE, type Type } from "../../mir/types.ts";
 import { allocateDynamically, newStackObject } from "./stack.ts";
+import { immediate } from "./target-intrinsics.ts";
 import type { Translator } from "./translator.ts";
 import { leavesOf } from "./types.ts";
 
@@ -96,14 +98,14 @@ export function translateStore(t: Translator, inst: Value): void {
 
 export function translateAtomicRmw(t: Translator, inst: Value): Reg {
   const { body, b } = t;
-  const operation = AtomicOperation[body.atomicOperation(inst)].replace("Wrap", "_Wrap").toUpperCase();
+  const operation = AtomicOperation[body.atomicOperation(inst)].replace(/(?<=...)(Wrap|Cond|Sat)/, "_$1").toUpperCase();
   const opcode: Op | undefined = Op[`G_ATOMICRMW_${operation}` as keyof typeof Op];
   if (opcode === undefined) t.fail(`atomicrmw ${operation.toLowerCase()} is not supported`);
-  if (body.type(inst).scalar.kind === TypeKind.BFloat && opcode !== Op.G_ATOMICRMW_XCHG) {
-    t.fail("atomic arithmetic on bfloat is not supported");
-  }
   const type = t.typeOf(inst);
   const access = accessOf(t, inst, body.operand(inst, 0), Access.Load | Access.Store, type);
+  if (body.type(inst).scalar.kind === TypeKind.BFloat) access.flags |= Access.BFloat;
+  if (body.metadata(inst, "amdgpu.no.fine.grained.memory")) access.flags |= Access.CoarseGrained;
+  if (body.metadata(inst, "amdgpu.ignore.denormal.mode")) access.flags |= Access.MayFlush;
   return b.define(opcode, type).use(t.operand(inst, 0)).use(t.operand(inst, 1)).memory(access).value();
 }
 
@@ -115,6 +117,21 @@ export function translateCompareExchange(t: Translator, inst: Value): void {
   b.define(Op.G_ATOMIC_CMPXCHG, access.type).use(t.operand(inst, 0)).use(expected).use(t.operand(inst, 2));
   const old = b.memory(access).value();
   t.setLeaves(inst, [old, b.compare(Predicate.Eq, old, expected)]);
+}
+
+/** `memcpy`, `memmove` or `memset`. Its memory operands are the destination's, then the source's. */
+export function translateBulkMemory(t: Translator, call: Value, opcode: Op): Reg {
+  const { body, b } = t;
+  const flags = immediate(t, call, 3) ? Access.Volatile : Access.None;
+  const [destination, source] = [Access.Store, Access.Load].map((kind, index) => {
+    if (index === 1 && opcode === Op.G_MEMSET) return undefined;
+    const align = body.callSite(call).signature.parameterAttributes(index).align || 1;
+    return accessThrough(t, body.operand(call, index), kind | flags, NO_TYPE, align);
+  });
+  (destination as MemoryAccess).next = source;
+  const operands = [0, 1, 2].map((index) => t.operand(call, index));
+  b.begin(opcode).use(operands[0]).use(operands[1]).use(operands[2]).imm(0).memory(destination).end();
+  return NO_REG;
 }
 
 export function translateFence({ b, body }: Translator, inst: Value): void {
