@@ -41,6 +41,12 @@ export const pseudo: Family = {
     row("WAVE_BARRIER", ORDERING);
     row("SCHED_BARRIER", ORDERING, () => ({ inputs: [number()] }));
 
+    // Markers that LLVM's MIR may hold.
+    for (const name of ["CFI_INSTRUCTION", "EH_LABEL", "GC_LABEL", "DBG_LABEL", "LIFETIME_START", "LIFETIME_END"]) {
+      row(name, Trait.Meta | Trait.SideEffects | Trait.Variadic);
+    }
+    row("SI_MASKED_UNREACHABLE", Trait.Meta | Trait.SideEffects);
+
     // The low and the high word of the distance from the program counter.
     row("SI_PC_ADD_REL_OFFSET", Trait.Salu, () => ({
       results: [scalarResult(2)],

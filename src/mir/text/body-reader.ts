@@ -171,8 +171,17 @@ export class BodyReader {
   private applyTable(inst: Inst, info: InstructionInfo): void {
     const { fn } = this;
     const count = fn.operandCount(inst);
+    // Explicit operands come first, wherever the text has them.
+    const isImplicit = (at: number): boolean => (fn.regFlags(inst, at) & RegFlag.Implicit) !== 0;
+    for (let index = 1; index < count && info.opcode !== Op.INLINEASM; index++) {
+      for (let at = index; at > 0 && !isImplicit(at) && isImplicit(at - 1); at--) fn.swapOperands(inst, at - 1, at);
+    }
     const implicit: [reg: Reg, isDef: boolean][] = [];
     for (let index = 0; index < count; index++) {
+      // LLVM prints the two offsets of an LDS pair as signed bytes.
+      if (info.row.access?.pairStride && fn.kind(inst, index) === Kind.Immediate && fn.imm(inst, index) >> 7 === -1) {
+        fn.setImm(inst, index, fn.imm(inst, index) & 0xff);
+      }
       if (!fn.isReg(inst, index)) continue;
       const flags = fn.regFlags(inst, index);
       if (flags & RegFlag.Implicit) {

@@ -63,7 +63,7 @@ export class InstructionPrinter {
     if (fn.opcode(inst) === Op.BUNDLE && count === 0 && !fn.hasFlag(inst, InstFlag.Verbatim)) {
       for (const { reg, sub, flags } of summarizeBundle(fn, inst)) operands.push(this.register(reg, sub, flags, false));
     }
-    if (fn.opcode(inst) === Op.INLINEASM && count > 1) operands[1] += inlineAsmComment(fn.imm(inst, 1));
+    if (fn.opcode(inst) === Op.INLINEASM && count > 1) commentInlineAsm(fn, inst, operands);
 
     let text = defCount > 0 ? `${operands.splice(0, defCount).join(", ")} = ` : "";
     text += flagWords(INST_FLAGS, fn.flags(inst)) + opcodeName(fn.opcode(inst));
@@ -213,8 +213,15 @@ function floatText(bits: number, low: number, high: number): string {
 }
 
 const INLINE_ASM_PROPERTIES = ["sideeffect", "alignstack", "", "mayload", "maystore", "isconvergent"];
+const INLINE_ASM_GROUPS = ["", "reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func"];
 
-function inlineAsmComment(bits: number): string {
-  const words = [0, 3, 4, 5, 1].filter((bit) => bits & (1 << bit)).map((bit) => `${INLINE_ASM_PROPERTIES[bit]} `);
-  return ` /* ${words.join("")}attdialect */`;
+/** Spells out the word of properties, and the word that leads each group of operands. */
+function commentInlineAsm(fn: MachineFunction, inst: Inst, operands: string[]): void {
+  const properties = [0, 3, 4, 5, 1].filter((bit) => fn.imm(inst, 1) & (1 << bit));
+  operands[1] += ` /* ${properties.map((bit) => `${INLINE_ASM_PROPERTIES[bit]} `).join("")}attdialect */`;
+  for (let index = 2; index < operands.length && fn.kind(inst, index) === Kind.Immediate; ) {
+    const word = fn.imm(inst, index);
+    operands[index] += ` /* ${INLINE_ASM_GROUPS[word & 7]}${word < 0 ? ` tiedto:$${(word >> 16) & 0x7fff}` : ""} */`;
+    index += 1 + ((word & 0xffff) >> 3);
+  }
 }

@@ -1,6 +1,8 @@
 /** LLVM's spellings of registers, classes, flags and the like. The reader and the printer share them. */
 import {
   classDwords,
+  commonClass,
+  NO_CLASS,
   isSubclass,
   type RegClass,
   scalarClass,
@@ -258,6 +260,10 @@ export function className(regClass: RegClass): string {
 }
 
 export function findClass(name: string, target: Target): RegClass | undefined {
+  if (name.includes("_and_")) {
+    const parts = name.split("_and_").map((part) => findClass(part, target) ?? NO_CLASS);
+    return parts.reduce(commonClass) || undefined;
+  }
   if (name === "sreg_1") return scalarClass(target.waveSize / 32);
   if (name === "sreg_1_xexec") return withoutExec(scalarClass(target.waveSize / 32));
   for (const [spelling, regClass] of namedClasses()) if (spelling.toLowerCase() === name) return regClass;

@@ -240,7 +240,8 @@ class Planner {
       case Conduct.End:
         return;
       case Conduct.Barrier:
-        if (!target.hasBackOffBarrier) this.drain(ALL);
+        // LLVM 19 does not rely on GFX11's barrier backing off.
+        if (!target.hasBackOffBarrier || (fn.options.globalIsel && target.instructionSet.startsWith("gfx11"))) this.drain(ALL);
         break;
       case Conduct.Invalidate:
         this.drain(1 << Counter.Load);
