@@ -105,7 +105,8 @@ export class Builder {
         type.fields.map((_, lane) => {
           const here = cells.map((operand) => operand[operand.length > 1 ? lane : 0]);
           const result = evaluate(here);
-          for (const promise of made) if (result !== undefined && !promise[1](here, result)) item.withdrawn.add(promise);
+          for (const promise of made)
+            if (result !== undefined && !promise[1](here, result)) item.withdrawn.add(promise);
           return result;
         }),
     );
@@ -147,7 +148,12 @@ export function onBits<Result>(evaluate: (operands: bigint[]) => Result): (cells
   return (cells) => (cells.every((cell) => typeof cell === "bigint") ? evaluate(cells) : undefined);
 }
 
-export const poisonOf = (type: Type): Value => ({ type, text: "poison", constant: unpack(type, [0n, 0n]), samples: [] });
+export const poisonOf = (type: Type): Value => ({
+  type,
+  text: "poison",
+  constant: unpack(type, [0n, 0n]),
+  samples: [],
+});
 
 function outputOf(value: Value): Statement {
   const slot = { ...value };

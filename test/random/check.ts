@@ -52,7 +52,9 @@ function compare({ outputs }: Printer, items: WorkItem[], bytes: Uint8Array): Pi
       const expected = item.outputs.get(value) ?? unpack(type, [unwritten, -1n]);
       const found = unpack(type, [readBits(bytes, item.id * outputs.size + offset, bytesOf(type)), -1n]);
       const isRight = (cell: Cell, index: number): boolean =>
-        cell === SOME_NAN ? Number.isNaN(decode(type.fields[index].scalar, found[index] as bigint)) : (cell ?? found[index]) === found[index];
+        cell === SOME_NAN
+          ? Number.isNaN(decode(type.fields[index].scalar, found[index] as bigint))
+          : (cell ?? found[index]) === found[index];
       compared += expected.filter((cell) => cell !== undefined).length;
       if (expected.every(isRight)) continue;
       const trace = [...item.values].map(([{ text }, cells]) => `; ${text} = ${spell(cells)}`);
@@ -64,7 +66,11 @@ function compare({ outputs }: Printer, items: WorkItem[], bytes: Uint8Array): Pi
 }
 
 /** The same for faults that are likely to have the same cause. */
-export const kindOf = (fault: string): string => fault.split("\n")[0].replace(/\d+|0x\w+/g, "N").slice(0, 150);
+export const kindOf = (fault: string): string =>
+  fault
+    .split("\n")[0]
+    .replace(/\d+|0x\w+/g, "N")
+    .slice(0, 150);
 
 /** Turns as many statements into inputs as it can while the same kind of fault remains. */
 export function shrink(failing: Case, first: Outcome): Outcome {
@@ -73,7 +79,8 @@ export function shrink(failing: Case, first: Outcome): Outcome {
     const candidate = { ...program, withdrawn: new Set(program.withdrawn) };
     change(candidate.withdrawn);
     const outcome = check({ ...failing, program: candidate });
-    if (outcome.fault && kindOf(outcome.fault) === kindOf(first.fault as string)) [program, best] = [candidate, outcome];
+    if (outcome.fault && kindOf(outcome.fault) === kindOf(first.fault as string))
+      [program, best] = [candidate, outcome];
   };
   keepSamples(first.items);
   const all = program.body.flatMap(flatten);
@@ -107,6 +114,13 @@ function keepSamples(items: WorkItem[]): void {
 /** A shrunken program, with what went wrong and the values that matter. */
 export function report(seed: number, failing: Case, outcome: Outcome): string {
   const { fault, printer } = shrink(failing, outcome);
-  const matters = (line: string): boolean => !line.startsWith("; %") || printer.text.includes(`${line.split(" ")[1]} `) || printer.text.includes(`${line.split(" ")[1]},`);
-  return [`seed ${seed}: ${JSON.stringify(failing.options)}`, ...(fault as string).split("\n").filter(matters), printer.text].join("\n");
+  const matters = (line: string): boolean =>
+    !line.startsWith("; %") ||
+    printer.text.includes(`${line.split(" ")[1]} `) ||
+    printer.text.includes(`${line.split(" ")[1]},`);
+  return [
+    `seed ${seed}: ${JSON.stringify(failing.options)}`,
+    ...(fault as string).split("\n").filter(matters),
+    printer.text,
+  ].join("\n");
 }

@@ -157,9 +157,12 @@ export function call(b: Builder, operands: Value[], build: () => Value, chooser?
       });
       printer.block = block;
       const names = (chooser ? ["@left", "@right"] : ["@callee"]).map((stem) => printer.name(stem));
-      for (const name of names) printer.globals.add(`define internal ${returned} ${name}(${list(parameters)}) #1 {\n${text}\n}`);
+      for (const name of names)
+        printer.globals.add(`define internal ${returned} ${name}(${list(parameters)}) #1 {\n${text}\n}`);
       if (chooser) printer.line(`${result.text}.callee = select ${typed(chooser)}, ptr ${names[0]}, ptr ${names[1]}`);
-      printer.line(`${result.text} = call ${returned} ${chooser ? `${result.text}.callee` : names[0]}(${list(operands)})`);
+      printer.line(
+        `${result.text} = call ${returned} ${chooser ? `${result.text}.callee` : names[0]}(${list(operands)})`,
+      );
     },
     run(item) {
       if (chooser) defined(item.get(chooser)[0]);

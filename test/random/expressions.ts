@@ -79,7 +79,8 @@ export class Expressions {
 
   input(type: Type): Value {
     const sample = (): bigint[] => type.fields.map(({ scalar }) => this.random.scalar(scalar));
-    if (!this.random.chance(this.uniformShare)) return this.b.input(type, Array.from({ length: this.workItems }, sample), undefined);
+    if (!this.random.chance(this.uniformShare))
+      return this.b.input(type, Array.from({ length: this.workItems }, sample), undefined);
     return this.b.input(type, [sample()], this.isInKernel && this.random.chance(0.4) ? "argument" : "uniform");
   }
 
@@ -128,9 +129,11 @@ export class Expressions {
     }
     const name = this.random.pick(this.integerOperations);
     if (name === "bswap" && bits % 16 !== 0) return undefined;
-    if (/^(.?shl|.shr)/.test(name) && name[0] !== "f") return this.apply(name, this.value(type), this.below(type, bits));
+    if (/^(.?shl|.shr)/.test(name) && name[0] !== "f")
+      return this.apply(name, this.value(type), this.below(type, bits));
     const operands = this.values(type, integers.INTEGER_OPERATIONS[name].arity);
-    if (/div|rem/.test(name) && this.random.chance(0.5)) operands[1] = this.apply("umax", operands[1], this.b.splat(type, 1));
+    if (/div|rem/.test(name) && this.random.chance(0.5))
+      operands[1] = this.apply("umax", operands[1], this.b.splat(type, 1));
     return this.apply(name, ...operands);
   }
 
@@ -138,12 +141,14 @@ export class Expressions {
     const bound = new Map<string, Value>();
     const build = (expression: Expression): Value => {
       if (typeof expression === "string") {
-        if (!bound.has(expression) || /^[us]\d/.test(expression)) bound.set(expression, this.atom(type, expression, build));
+        if (!bound.has(expression) || /^[us]\d/.test(expression))
+          bound.set(expression, this.atom(type, expression, build));
         return bound.get(expression) as Value;
       }
       const [name, ...rest] = expression;
       const operands = rest.map(build);
-      if (name === "pick") return shapes.select(this.b, this.compare(operands[0], operands[1]), operands[2], operands[3]);
+      if (name === "pick")
+        return shapes.select(this.b, this.compare(operands[0], operands[1]), operands[2], operands[3]);
       const commutes = /^(f?add|f?mul|and|or|xor|.min|.max|m..num)$/.test(name as string);
       return this.apply(name as string, ...(commutes && this.random.chance(0.3) ? operands.reverse() : operands));
     };
@@ -153,9 +158,14 @@ export class Expressions {
   private atom(type: Type, name: string, build: (name: string) => Value): Value {
     const { b, random } = this;
     const { kind, bits } = type.scalar;
-    if (/^[-\d]/.test(name)) return b.splat(type, kind === "float" ? (encode(type.scalar, Number(name)) as bigint) : Number(name));
+    if (/^[-\d]/.test(name))
+      return b.splat(type, kind === "float" ? (encode(type.scalar, Number(name)) as bigint) : Number(name));
     if (name === "c" || name === "d") return this.constant(type);
-    if (name === "~c") return constant(type, (build("c").constant as bigint[]).map((cell) => cell ^ ones(bits)));
+    if (name === "~c")
+      return constant(
+        type,
+        (build("c").constant as bigint[]).map((cell) => cell ^ ones(bits)),
+      );
     if (name === "k" || name === "j") return b.splat(type, random.below(bits));
     if (name === "m" || name === "p") return b.splat(type, ones(random.below(bits)) + BigInt(name === "p"));
     if (name === "bit") return integers.resize(b, this.condition(type.length), type, random.chance(0.5));
@@ -167,7 +177,8 @@ export class Expressions {
   }
 
   private compare(x: Value, y: Value): Value {
-    if (x.type.scalar.kind === "float") return floats.compareFloats(this.b, this.random.pick(floats.FLOAT_PREDICATES), x, y);
+    if (x.type.scalar.kind === "float")
+      return floats.compareFloats(this.b, this.random.pick(floats.FLOAT_PREDICATES), x, y);
     return integers.compareIntegers(this.b, this.random.pick(integers.INTEGER_PREDICATES), x, y);
   }
 
@@ -191,7 +202,10 @@ export class Expressions {
     }
     if (type.scalar.kind === "float") {
       const byte = (): Value => this.apply("lshr", this.value(from), b.splat(from, 8 * random.below(4)));
-      const x = from.scalar.bits === 32 && random.chance(0.3) ? this.apply("and", byte(), b.splat(from, 255)) : this.value(from);
+      const x =
+        from.scalar.bits === 32 && random.chance(0.3)
+          ? this.apply("and", byte(), b.splat(from, 255))
+          : this.value(from);
       return floats.integerToFloat(b, x, type, isSigned);
     }
     const takesAll = type === i32 || type === i64;
@@ -211,7 +225,10 @@ export class Expressions {
   }
 
   private vectorOf({ scalar }: Type): Type {
-    return shaped(scalar, Math.min(this.random.pick([1, 2, 2, 2, 3, 4, 4, 5, 8]), Math.floor(MAX_VECTOR_BITS / scalar.bits)));
+    return shaped(
+      scalar,
+      Math.min(this.random.pick([1, 2, 2, 2, 3, 4, 4, 5, 8]), Math.floor(MAX_VECTOR_BITS / scalar.bits)),
+    );
   }
 
   private laneIndex({ length }: Type): Value {
@@ -233,11 +250,19 @@ export class Expressions {
     if (random.chance(0.3)) return shapes.insertElement(b, this.value(type), lane(), this.laneIndex(type));
     if (type.length <= 4 && random.chance(0.5)) {
       const filled = type.fields.slice(random.chance(0.1) ? 1 : 0);
-      return filled.reduce((vector, _, at) => shapes.insertElement(b, vector, lane(), b.splat(i32, at)), poisonOf(type));
+      return filled.reduce(
+        (vector, _, at) => shapes.insertElement(b, vector, lane(), b.splat(i32, at)),
+        poisonOf(type),
+      );
     }
     const [x, y] = this.values(random.chance(0.5) ? type : this.vectorOf(type), 2);
     const reach = x.type.length * random.between(1, 2);
-    return shapes.shuffle(b, x, y, type.fields.map(() => (random.chance(0.05) ? -1 : random.below(reach))));
+    return shapes.shuffle(
+      b,
+      x,
+      y,
+      type.fields.map(() => (random.chance(0.05) ? -1 : random.below(reach))),
+    );
   }
 
   private member(type: Type): Value | undefined {
@@ -252,7 +277,12 @@ export class Expressions {
     this.depth++;
     const at = random.below(members.length);
     const value = random.pick([
-      () => shapes.buildAggregate(b, type, members.map((member) => this.value(member))),
+      () =>
+        shapes.buildAggregate(
+          b,
+          type,
+          members.map((member) => this.value(member)),
+        ),
       () => shapes.insertValue(b, this.value(type), this.value(members[at]), at),
       () => this.selection(type),
     ])();
@@ -273,8 +303,14 @@ export class Expressions {
     ];
     const other = integer(this.relative(type).scalar.bits, type.length);
     const ofIntegers = [
-      () => firstOf(integers.withOverflow(b, random.pick(["add", "sub", "mul"]), isSigned, this.value(type), this.value(type))),
-      () => (type.scalar.bits > 1 ? integers.compareThreeWays(b, type, isSigned, this.value(other), this.value(other)) : undefined),
+      () =>
+        firstOf(
+          integers.withOverflow(b, random.pick(["add", "sub", "mul"]), isSigned, this.value(type), this.value(type)),
+        ),
+      () =>
+        type.scalar.bits > 1
+          ? integers.compareThreeWays(b, type, isSigned, this.value(other), this.value(other))
+          : undefined,
     ];
     if (random.chance(0.15)) return shapes.freeze(b, this.value(type));
     return random.pick<() => Value | undefined>(type.scalar.kind === "float" ? ofFloats : ofIntegers)();

@@ -118,7 +118,9 @@ export function compareFloats(b: Builder, predicate: string, x: Value, y: Value)
     const [left, right] = cells.map((cell) => b.read(x.type.scalar, cell));
     if (left === undefined || right === undefined) return undefined;
     if (Number.isNaN(left) || Number.isNaN(right)) return BigInt(predicate[0] === "u" || predicate === "true");
-    return BigInt(predicate === "true" || predicate === "ord" || accepts(predicate, Number(left > right) - Number(left < right)));
+    return BigInt(
+      predicate === "true" || predicate === "ord" || accepts(predicate, Number(left > right) - Number(left < right)),
+    );
   };
   const { nnan } = fastMath(x.type.scalar, false);
   const text = (flags: string): string => `fcmp ${flags}${predicate} ${typed(x)}, ${y.text}`;
@@ -134,7 +136,9 @@ export function testClass(b: Builder, x: Value, classes: number): Value {
     if (cell === SOME_NAN) return (classes & 3) % 3 === 0 ? BigInt(classes & 1) : undefined;
     const value = exact.decode(format, cell);
     if (Number.isNaN(value)) return BigInt((classes >> Number((cell >> BigInt(format.detail - 1)) & 1n)) & 1);
-    const size = [Number.MIN_VALUE, exact.leastNormal(format), 1 / 0].filter((bound) => Math.abs(value) >= bound).length;
+    const size = [Number.MIN_VALUE, exact.leastNormal(format), 1 / 0].filter(
+      (bound) => Math.abs(value) >= bound,
+    ).length;
     return BigInt((classes >> (exact.isNegative(value) ? 5 - size : 6 + size)) & 1);
   });
 }
@@ -146,7 +150,9 @@ export function convertFloat(b: Builder, x: Value, type: Type): Value {
 }
 
 export function integerToFloat(b: Builder, x: Value, type: Type, isSigned: boolean): Value {
-  const meaning = onBits(([cell]) => b.round(type.scalar, [isSigned ? BigInt.asIntN(x.type.scalar.bits, cell) : cell, 0]));
+  const meaning = onBits(([cell]) =>
+    b.round(type.scalar, [isSigned ? BigInt.asIntN(x.type.scalar.bits, cell) : cell, 0]),
+  );
   return b.lanewise(type, [x], () => `${isSigned ? "s" : "u"}itofp ${typed(x)} to ${type.text}`, meaning);
 }
 
@@ -171,11 +177,16 @@ export function floatToInteger(b: Builder, name: string, x: Value, type: Type): 
 
 export function scaleFloat(b: Builder, x: Value, exponent: Value): Value {
   const { type } = x;
-  return b.lanewise(type, [x, exponent], intrinsic("ldexp", type.text, [x, exponent], [type, exponent.type]), (cells) => {
-    const value = b.read(type.scalar, cells[0]);
-    if (value === undefined || typeof cells[1] !== "bigint") return undefined;
-    return b.round(type.scalar, exact.scale(value, BigInt.asIntN(exponent.type.scalar.bits, cells[1])));
-  });
+  return b.lanewise(
+    type,
+    [x, exponent],
+    intrinsic("ldexp", type.text, [x, exponent], [type, exponent.type]),
+    (cells) => {
+      const value = b.read(type.scalar, cells[0]);
+      if (value === undefined || typeof cells[1] !== "bigint") return undefined;
+      return b.round(type.scalar, exact.scale(value, BigInt.asIntN(exponent.type.scalar.bits, cells[1])));
+    },
+  );
 }
 
 /** Returns the pair of the fraction and the exponent. */

@@ -78,7 +78,8 @@ class Generator {
     const { b, random } = this;
     const start = b.scope.length;
     this.nesting++;
-    for (let index = 0; index < count; index++) random.pick(this.nesting > MAX_NESTING ? [this.expression] : this.kinds).call(this);
+    for (let index = 0; index < count; index++)
+      random.pick(this.nesting > MAX_NESTING ? [this.expression] : this.kinds).call(this);
     const values = finish();
     this.nesting--;
     for (const value of b.scope.slice(start)) {
@@ -121,7 +122,9 @@ class Generator {
       initial: types.map((type) => e.value(type)),
       head: (_, carried) =>
         this.statements(random.below(3), () =>
-          random.chance(0.4) ? [e.condition(), ...types.map((type) => e.value(type))] : [b.splat(integer(1), 0), ...carried],
+          random.chance(0.4)
+            ? [e.condition(), ...types.map((type) => e.value(type))]
+            : [b.splat(integer(1), 0), ...carried],
         ),
       tail: () => this.arm(types),
     });
@@ -151,7 +154,12 @@ class Generator {
       this.regions.push(base);
       if (space !== Space.Constant) this.eachChunk(base, (address) => memory.store(b, this.e.input(CHUNK), address));
     }
-    this.kinds.push(this.access, this.access, this.access, ...random.some([this.access, this.atomic, this.transfer], 0.3));
+    this.kinds.push(
+      this.access,
+      this.access,
+      this.access,
+      ...random.some([this.access, this.atomic, this.transfer], 0.3),
+    );
   }
 
   private eachChunk(base: Value, action: (address: Value) => void): void {
@@ -176,7 +184,12 @@ class Generator {
     const offset = b.splat(type, fixed + bias);
     const parts = random.pick([[e.apply("add", index, offset)], [index, offset], [offset, index]]);
     for (const part of parts) {
-      address = memory.offsetPointer(b, address, step, random.chance(0.3) ? resize(b, part, i64, bias !== 0 || random.chance(0.5)) : part);
+      address = memory.offsetPointer(
+        b,
+        address,
+        step,
+        random.chance(0.3) ? resize(b, part, i64, bias !== 0 || random.chance(0.5)) : part,
+      );
     }
     return address;
   }
@@ -189,7 +202,12 @@ class Generator {
     const isWritten = type.bits % 8 !== 0 || random.chance(0.5);
     const start = this.address(count * bytesOf(type), isWritten);
     for (let index = 0; start && index < count; index++) {
-      const address = memory.offsetPointer(b, start, bytesOf(type), b.splat(i32, random.chance(0.8) ? index : random.below(count)));
+      const address = memory.offsetPointer(
+        b,
+        start,
+        bytesOf(type),
+        b.splat(i32, random.chance(0.8) ? index : random.below(count)),
+      );
       if (isWritten) memory.store(b, e.value(type), address);
       if (!isWritten || random.chance(0.3)) memory.load(b, type, address);
     }

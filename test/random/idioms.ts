@@ -46,6 +46,13 @@ export type Expression = string | readonly Expression[];
 
 export function parseIdioms(table: string): Expression[] {
   const toJson = (idiom: string): string =>
-    `(${idiom.trim()})`.replace(/[^\s()]+/g, '"$&"').replaceAll(" ", ",").replaceAll("(", "[").replaceAll(")", "]");
-  return table.trim().split(/[;\n]/).map((idiom) => JSON.parse(toJson(idiom)));
+    `(${idiom.trim()})`
+      .replace(/[^\s()]+/g, '"$&"')
+      .replaceAll(" ", ",")
+      .replaceAll("(", "[")
+      .replaceAll(")", "]");
+  return table
+    .trim()
+    .split(/[;\n]/)
+    .map((idiom) => JSON.parse(toJson(idiom)));
 }

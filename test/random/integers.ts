@@ -48,7 +48,11 @@ const saturated = (name: string, o: Operands, isSigned: boolean): bigint =>
 const fits = (name: string, o: Operands, isSigned: boolean): boolean =>
   exactly(name, o, isSigned) === saturated(name, o, isSigned);
 
-const unary = (meaning: Meaning, poisonFlag?: Operation["poisonFlag"]): Operation => ({ arity: 1, meaning, poisonFlag });
+const unary = (meaning: Meaning, poisonFlag?: Operation["poisonFlag"]): Operation => ({
+  arity: 1,
+  meaning,
+  poisonFlag,
+});
 const binary = (meaning: Meaning, flags?: Operation["flags"]): Operation => ({ arity: 2, meaning, flags });
 const wrapping = (name: string): Operation =>
   binary((o) => (isDefined(name, o) ? exactly(name, o, false) : undefined), {
@@ -76,10 +80,10 @@ const INSTRUCTIONS: Record<string, Operation> = {
 };
 
 const INTRINSICS: Record<string, Operation> = {
-  umin: binary(({ x, y }) => (x < y ? x : y)),
-  umax: binary(({ x, y }) => (x > y ? x : y)),
-  smin: binary(({ sx, sy }) => (sx < sy ? sx : sy)),
-  smax: binary(({ sx, sy }) => (sx > sy ? sx : sy)),
+  umin: binary(({ x, y }) => Math.min(x, y)),
+  umax: binary(({ x, y }) => Math.max(x, y)),
+  smin: binary(({ sx, sy }) => Math.min(sx, sy)),
+  smax: binary(({ sx, sy }) => Math.max(sx, sy)),
   ...Object.fromEntries(
     ["add", "sub", "shl"].flatMap((name) => [
       [`u${name}.sat`, saturating(name, false)],
@@ -156,7 +160,9 @@ export function compareIntegers(b: Builder, predicate: string, x: Value, y: Valu
 
 export function compareThreeWays(b: Builder, type: Type, isSigned: boolean, x: Value, y: Value): Value {
   const text = intrinsic(isSigned ? "scmp" : "ucmp", type.text, [x, y], [type, x.type]);
-  const meaning = onBits((cells) => BigInt.asUintN(type.scalar.bits, BigInt(order(cells, x.type.scalar.bits, isSigned))));
+  const meaning = onBits((cells) =>
+    BigInt.asUintN(type.scalar.bits, BigInt(order(cells, x.type.scalar.bits, isSigned))),
+  );
   return b.lanewise(type, [x, y], text, meaning);
 }
 
@@ -167,7 +173,10 @@ export function resize(b: Builder, x: Value, type: Type, isSigned: boolean): Val
   const name = to < from ? "trunc" : isSigned ? "sext" : "zext";
   const signed = (cell: Cell, bits: number): bigint => BigInt.asIntN(bits, cell as bigint);
   const promises: Record<string, Promises<Cell>> = {
-    trunc: { nuw: ([cell], result) => cell === result, nsw: ([cell], result) => signed(cell, from) === signed(result, to) },
+    trunc: {
+      nuw: ([cell], result) => cell === result,
+      nsw: ([cell], result) => signed(cell, from) === signed(result, to),
+    },
     zext: { nneg: ([cell]) => signed(cell, from) >= 0n },
   };
   const meaning = onBits(([cell]) => BigInt.asUintN(to, isSigned ? signed(cell, from) : cell));

@@ -28,7 +28,12 @@ export function region(b: Builder, space: Space, workItems: number): Value {
   const text = (printer: Printer): string => {
     if (space === Space.Private) return `alloca ${row}, align 16, addrspace(5)`;
     const name = `@region${space}`;
-    const bytes = contents?.toString(16).padStart(2 * REGION_BYTES, "0").match(/../g)?.reverse().join("\\");
+    const bytes = contents
+      ?.toString(16)
+      .padStart(2 * REGION_BYTES, "0")
+      .match(/../g)
+      ?.reverse()
+      .join("\\");
     const kind = contents === undefined ? `global [${workItems} x ${row}] undef` : `constant ${row} c"\\${bytes}"`;
     printer.globals.add(`${name} = internal addrspace(${space}) ${kind}, align 16`);
     return `getelementptr ${row}, ${type.text} ${name}, i32 ${contents === undefined && workItems > 1 ? "%id" : 0}`;
@@ -134,7 +139,9 @@ export function transfer(b: Builder, name: string, target: Value, source: Value,
     hasEffect: true,
     print(printer) {
       let next = 0;
-      printer.line(call("", printer).replace(/ptr addrspace\(\d\)/g, (type) => `${type} ${aligns[next++].text(printer)}`));
+      printer.line(
+        call("", printer).replace(/ptr addrspace\(\d\)/g, (type) => `${type} ${aligns[next++].text(printer)}`),
+      );
     },
     run(item) {
       const [to, from, count] = operands.map((operand) => defined(item.get(operand)[0]));

@@ -6,7 +6,18 @@
  * statement that misbehaves. The shrinker withdraws statements too. A withdrawn statement's results become inputs.
  */
 import { decode, doubleBits, quietNanOf } from "./exact-floats.ts";
-import { bytesOf, type Cell, type Cells, isData, ones, pack, type Scalar, SOME_NAN, type Type, writeBits } from "./types.ts";
+import {
+  bytesOf,
+  type Cell,
+  type Cells,
+  isData,
+  ones,
+  pack,
+  type Scalar,
+  SOME_NAN,
+  type Type,
+  writeBits,
+} from "./types.ts";
 
 export interface Value {
   readonly type: Type;

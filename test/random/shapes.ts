@@ -84,8 +84,14 @@ export function extractValue(b: Builder, whole: Value, index: number): Value {
 }
 
 export function insertValue(b: Builder, whole: Value, member: Value, index: number): Value {
-  const meaning = ([cells, part]: Cells[]): Cells => cells.toSpliced(firstField(whole.type, index), part.length, ...part);
-  return b.instruction(whole.type, [whole, member], () => `insertvalue ${typed(whole)}, ${typed(member)}, ${index}`, meaning);
+  const meaning = ([cells, part]: Cells[]): Cells =>
+    cells.toSpliced(firstField(whole.type, index), part.length, ...part);
+  return b.instruction(
+    whole.type,
+    [whole, member],
+    () => `insertvalue ${typed(whole)}, ${typed(member)}, ${index}`,
+    meaning,
+  );
 }
 
 export const buildAggregate = (b: Builder, type: Type, members: Value[]): Value =>

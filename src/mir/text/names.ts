@@ -2,8 +2,8 @@
 import {
   classDwords,
   commonClass,
-  NO_CLASS,
   isSubclass,
+  NO_CLASS,
   type RegClass,
   scalarClass,
   sgprClass,

@@ -15,7 +15,7 @@ import {
   operandRegs,
   resultIndex,
 } from "../../mir/queries.ts";
-import { bitsOf, elementBits, isScalar, isVector, s1, s32, type Type } from "../../mir/types.ts";
+import { bitsOf, elementBits, elementOf, isScalar, isVector, s1, s32, type Type } from "../../mir/types.ts";
 import { forOpcodes, type Rewriter, type Rewrites, replaceResults, UNCHANGED } from "../rewrite.ts";
 
 /** Regroups pieces into pieces of `type`, if one size divides the other. */
@@ -42,7 +42,7 @@ function foldSplit(b: Rewriter, inst: Inst): Reg {
     pieces = regroup(b, operandRegs(fn, def, 1), type);
   } else if (isCastOpcode(opcode) && (bitsOf(type) % 32 === 0 || !fn.options.globalIsel)) {
     // Pieces of a scalar are scalars, so a vector's pieces cannot come straight from one.
-    const keepsCast = fn.options.globalIsel && isVector(fn.type(source)) && elementBits(b.typeAt(def, 1)) === 16;
+    const keepsCast = fn.options.globalIsel && isVector(fn.type(source)) && elementOf(fn.type(source)) === type;
     if (isScalar(type) && !keepsCast) pieces = b.split(fn.reg(def, 1), type);
   } else if (!fn.options.globalIsel) {
     pieces = splitKnownValue(b, source, type, count);

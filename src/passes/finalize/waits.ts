@@ -241,7 +241,8 @@ class Planner {
         return;
       case Conduct.Barrier:
         // LLVM 19 does not rely on GFX11's barrier backing off.
-        if (!target.hasBackOffBarrier || (fn.options.globalIsel && target.instructionSet.startsWith("gfx11"))) this.drain(ALL);
+        if (!target.hasBackOffBarrier || (fn.options.globalIsel && target.instructionSet.startsWith("gfx11")))
+          this.drain(ALL);
         break;
       case Conduct.Invalidate:
         this.drain(1 << Counter.Load);
