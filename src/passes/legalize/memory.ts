@@ -10,6 +10,7 @@ import {
   addressSpaceOf,
   bitsOf,
   elementOf,
+  isPointer,
   isVector,
   pointer,
   s16,
@@ -86,8 +87,9 @@ function piecesOf(b: Rewriter, access: MemoryAccess): MemoryAccess[] {
 
 /** Those of whole registers that the selector takes, as LLVM's does. Atomic accesses are of single values. */
 export function isTransferType(type: Type, access: MemoryAccess): boolean {
-  if (!isVector(type))
-    return bitsOf(type) <= 64 && (!access.isAtomic || addressSpaceOf(type) < 0 || access.is(Access.Load));
+  if (isPointer(type))
+    return bitsOf(type) <= 64 && !access.isAtomic && addressSpaceOf(type) <= AddressSpace.Constant32Bit;
+  if (!isVector(type)) return bitsOf(type) <= 64;
   const element = elementOf(type);
   return !access.isAtomic && (element === s32 || element === s64 || element === s16);
 }
