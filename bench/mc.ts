@@ -9,6 +9,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Command, processHost } from "../src/cli/host.ts";
+import { fastest } from "./timing.ts";
 
 const LINES = 100_000;
 const LLVM_MC = process.env.LLVM_MC ?? "llvm-mc-19";
@@ -37,16 +38,6 @@ function mixedLine(n: number): string {
 
 /** Instructions that name no label or symbol, so that they can be repeated. */
 const instructionsOf = (file: string): string[] => readFileSync(file, "utf8").match(/^\t[a-z]+_[^.@\n]*$/gm) ?? [];
-
-function fastest(rounds: number, work: () => void): number {
-  let best = Infinity;
-  for (let round = 0; round < rounds; round++) {
-    const start = performance.now();
-    work();
-    best = Math.min(best, performance.now() - start);
-  }
-  return best;
-}
 
 const [file, cpu = "gfx1100"] = process.argv.slice(2);
 const given = file ? instructionsOf(file) : undefined;
