@@ -62,6 +62,7 @@ const wrapping = (name: string): Operation =>
 const saturating = (name: string, isSigned: boolean): Operation =>
   binary((o) => (isDefined(name, o) ? saturated(name, o, isSigned) : undefined));
 
+const sorted = (x: bigint, y: bigint): bigint[] => (x < y ? [x, y] : [y, x]);
 const digits = ({ x, n }: Operands): string[] => [...x.toString(2).padStart(Number(n), "0")];
 const zerosBeforeOne = (list: string[]): bigint => BigInt([...list, "1"].indexOf("1"));
 const losesNoBits = { exact: ({ x, y }: Operands) => (x >> y) << y === x };
@@ -80,10 +81,10 @@ const INSTRUCTIONS: Record<string, Operation> = {
 };
 
 const INTRINSICS: Record<string, Operation> = {
-  umin: binary(({ x, y }) => Math.min(x, y)),
-  umax: binary(({ x, y }) => Math.max(x, y)),
-  smin: binary(({ sx, sy }) => Math.min(sx, sy)),
-  smax: binary(({ sx, sy }) => Math.max(sx, sy)),
+  umin: binary(({ x, y }) => sorted(x, y)[0]),
+  umax: binary(({ x, y }) => sorted(x, y)[1]),
+  smin: binary(({ sx, sy }) => sorted(sx, sy)[0]),
+  smax: binary(({ sx, sy }) => sorted(sx, sy)[1]),
   ...Object.fromEntries(
     ["add", "sub", "shl"].flatMap((name) => [
       [`u${name}.sat`, saturating(name, false)],
