@@ -8,6 +8,7 @@ import { assignBanks } from "./passes/banks/banks.ts";
 import { coalesce } from "./passes/coalesce/coalesce.ts";
 import { combine } from "./passes/combine/combine.ts";
 import { mergeBufferAccesses } from "./passes/combine/merge-buffers.ts";
+import { expandArithmetic } from "./passes/expand/arithmetic.ts";
 import { expandMemoryOperations } from "./passes/expand/memory.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
@@ -46,6 +47,7 @@ export const pipeline: readonly Pass[] = [
   // expand
   { name: "lower-switch", run: lowerSwitches },
   { name: "expand-memory", run: expandMemoryOperations },
+  { name: "expand-arithmetic", run: expandArithmetic },
   // combine
   { name: "combine", run: combine, when: departsFromLlvm },
   // legalize

@@ -8,6 +8,7 @@
  */
 import { Unit } from "../isa/registers.ts";
 import type { Target } from "../isa/target.ts";
+import { maxCount, Counter as WaitCounter } from "../isa/wait-counts.ts";
 import type { Instruction } from "./instruction.ts";
 
 export enum Queue {
@@ -70,6 +71,8 @@ export class Counters {
   issue(kind: Queue, instruction: Instruction, units: readonly number[]): Ticket {
     const queue = this.sharedQueue(kind);
     const ticket = { queue, number: ++this.issued[queue], instruction };
+    // A wave stalls rather than overflow the export counter.
+    if (COUNTERS.expcnt.some((own) => own === queue)) this.wait("expcnt", maxCount(WaitCounter.Export, this.target));
     for (const unit of units) {
       const others = this.claims[unit]?.filter((other) => other.queue !== queue && !this.isFinished(other));
       this.claims[unit] = others ? [...others, ticket] : [ticket];

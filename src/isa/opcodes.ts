@@ -132,6 +132,8 @@ export enum Op {
   G_FPTRUNC,
   G_FPTOSI,
   G_FPTOUI,
+  G_FPTOSI_SAT,
+  G_FPTOUI_SAT,
   G_SITOFP,
   G_UITOFP,
 

@@ -126,6 +126,11 @@ export class GenericBuilder extends Builder {
     return this.withConstant(Op.G_XOR, value, -1);
   }
 
+  /** Negates `value` if `sign` is all ones, and leaves it if that is zero. */
+  withSign(value: Reg, sign: Reg): Reg {
+    return this.sub(this.xor(value, sign), sign);
+  }
+
   shl(value: Reg, count: number): Reg {
     return count === 0 ? value : this.withConstant(Op.G_SHL, value, count);
   }

@@ -34,7 +34,8 @@ function execute(printer: Printer, options: Case["options"]): Uint8Array {
   const { workItems } = printer.program;
   const { code } = compile(printer.text, { triple: "amdgcn-amd-amdhsa", verify: true, ...options, output: "obj" });
   const values = printer.arguments.map((value) => {
-    const bytes = new Uint8Array(bytesOf(value.type));
+    const size = bytesOf(value.type);
+    const bytes = new Uint8Array(value.type.members ? size : 2 ** Math.ceil(Math.log2(size)));
     writeInput(bytes, 0, value, 0);
     return { bytes };
   });

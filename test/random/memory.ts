@@ -177,6 +177,7 @@ function atomicMeaning(b: Builder, name: string, { scalar }: Type): (cells: Cell
 /** Replaces the value at `operands[0]` by `update` of it and the other operands, and returns the old one. */
 function exchange(item: WorkItem, type: Type, [[at], ...rest]: Cells[], update: (cells: Cell[]) => Cell): Cell {
   if (defined(at) % BigInt(bytesOf(type))) throw MISBEHAVIOUR;
+  if (type.bits === 64 && defined(at) / SPACING === BigInt(Space.Private)) throw MISBEHAVIOUR;
   const [old] = unpack(type, read(item, at, bytesOf(type)));
   write(item, at, bytesOf(type), pack(type, [update([old, ...rest.flat()].map(defined))]));
   return old;

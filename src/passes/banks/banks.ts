@@ -25,7 +25,7 @@ export function assignBanks(fn: MachineFunction): void {
   const divergent = analyzeUniformity(fn);
   new Assignment(fn, divergent).run();
   new Crossings(fn, divergent).run();
-  fn.properties |= Property.BanksAssigned | (fn.options.globalIsel ? Property.None : Property.LooseSources);
+  fn.properties |= Property.BanksAssigned | Property.LooseSources;
 }
 
 class Assignment {

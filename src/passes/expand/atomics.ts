@@ -124,10 +124,10 @@ function swapInLoop(b: GenericBuilder, address: Reg, original: MemoryAccess, upd
   let found = NO_REG;
   const guess = plain(access, Access.Load);
   guess.flags &= ~Access.Volatile;
-  buildLoop(b, b.load(type, address, guess), (expected) => {
+  buildLoop(b, [b.load(type, address, guess)], ([expected]) => {
     const replacement = update(expected);
     found = b.define(Op.G_ATOMIC_CMPXCHG, type).use(address).use(expected).use(replacement).memory(access).value();
-    return [found, b.compare(Predicate.Eq, found, expected)];
+    return [[found], b.compare(Predicate.Eq, found, expected)];
   });
   return found;
 }

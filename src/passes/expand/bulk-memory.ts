@@ -102,14 +102,14 @@ export class BulkOperation {
     const somewhere = (access: MemoryAccess): MemoryAccess =>
       Object.assign(access.resized(type, 0), { pointer: undefined, baseAlign: Math.min(access.align, bytes) });
     const filler = read ? NO_REG : this.filled(type);
-    const body = (done: Reg): [Reg, Reg] => {
+    const body = ([done]: Reg[]): [Reg[], Reg] => {
       const offset = offsetAt(done);
       const value = read ? b.load(type, at(this.source, offset), somewhere(read)) : filler;
       b.store(value, at(this.destination, offset), somewhere(this.written));
       const next = b.withConstant(Op.G_ADD, done, bytes);
-      return [next, b.compare(Predicate.Eq, next, end)];
+      return [[next], b.compare(Predicate.Eq, next, end)];
     };
-    buildLoop(b, start, body, mayBeEmpty ? b.compare(Predicate.Ne, start, end) : undefined);
+    buildLoop(b, [start], body, mayBeEmpty ? b.compare(Predicate.Ne, start, end) : undefined);
   }
 
   private filled(type: Type): Reg {

@@ -5,13 +5,13 @@ import { addPhiSource, branchOn, jump, newPhi, splitBlock } from "../../mir/grap
 import { NO_INST } from "../../mir/operands.ts";
 
 /**
- * Runs `body` until it says to stop, with a value that starts as `initial`. If `enters` is given and false, it never
+ * Runs `body` until it says to stop, with values that start as `initial`. If `enters` is given and false, it never
  * runs. The cursor ends where it was, which is now the start of another block.
  */
 export function buildLoop(
   b: GenericBuilder,
-  initial: Reg,
-  body: (value: Reg) => [next: Reg, stops: Reg],
+  initial: readonly Reg[],
+  body: (values: Reg[]) => [next: Reg[], stops: Reg],
   enters?: Reg,
 ): void {
   const { fn, block, cursor } = b;
@@ -19,11 +19,13 @@ export function buildLoop(
   const loop = fn.newBlock(block);
   if (enters === undefined) jump(fn, block, loop);
   else branchOn(fn, block, enters, loop, rest);
-  const phi = newPhi(fn, loop, initial);
+  const phis = initial.map((value) => newPhi(fn, loop, value));
   b.at(loop, NO_INST);
-  const [next, stops] = body(fn.reg(phi, 0));
-  addPhiSource(fn, phi, initial, block);
-  addPhiSource(fn, phi, next, loop);
+  const [next, stops] = body(phis.map((phi) => fn.reg(phi, 0)));
+  for (const [index, phi] of phis.entries()) {
+    addPhiSource(fn, phi, initial[index], block);
+    addPhiSource(fn, phi, next[index], loop);
+  }
   branchOn(fn, loop, stops, rest, loop);
   b.at(rest, cursor);
 }

@@ -101,10 +101,16 @@ function legalizeFunnelShift(b: Rewriter, inst: Inst): Reg {
     );
   }
   if (type === s32) return b.ternary(Op.G_FSHR, b.lshr(high, 1), funnel(b, high, low, 1), b.not(count));
-  const within = isPowerOfTwo(bits)
-    ? b.withConstant(Op.G_AND, count, bits - 1)
-    : b.withConstant(Op.G_UREM, count, bits);
-  return funnelByShifts(b, isLeft, high, low, b.resize(within, s32, Op.G_ZEXT));
+  return funnelByShifts(b, isLeft, high, low, modulo(b, count, bits));
+}
+
+/** By Horner's rule, so that no division is wider than a word. */
+function modulo(b: Rewriter, value: Reg, modulus: number): Reg {
+  if (isPowerOfTwo(modulus)) return b.withConstant(Op.G_AND, b.resize(value, s32), modulus - 1);
+  const reduce = (word: Reg): Reg => b.withConstant(Op.G_UREM, word, modulus);
+  return zeroExtendedWords(b, value)
+    .map(reduce)
+    .reduceRight((high, low) => reduce(b.add(b.withConstant(Op.G_MUL, high, 2 ** 32 % modulus), low)));
 }
 
 const zeroExtendedWords = (b: Rewriter, source: Reg): Reg[] =>

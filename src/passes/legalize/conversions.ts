@@ -4,10 +4,10 @@ import type { Reg } from "../../isa/registers.ts";
 import { type Inst, Predicate } from "../../mir/operands.ts";
 import { bitsOf, s16, s32, s64, scalar, type Type } from "../../mir/types.ts";
 import { nextPowerOfTwo } from "../../support/integers.ts";
+import { Floats } from "../float-builder.ts";
 import { roundToOddFloat } from "../floats.ts";
 import { forOpcodes, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
 import { byLanes } from "./actions.ts";
-import { Floats } from "./float-builder.ts";
 
 function legalizeExtend(b: Rewriter, inst: Inst): Reg {
   if (b.typeAt(inst, 1) !== s16 || b.typeAt(inst, 0) !== s64) return UNCHANGED;
@@ -31,7 +31,7 @@ function legalizeToInteger(b: Rewriter, inst: Inst): Reg {
   const f = new Floats(b, from);
   if (opcode === Op.G_FPTOSI && (from === s32 || bitsOf(type) > 64)) {
     const sign = b.resize(b.ashr(b.words(x).at(-1) as Reg, 31), type, Op.G_SEXT);
-    return b.sub(b.xor(b.convert(Op.G_FPTOUI, type, f.abs(x)), sign), sign);
+    return b.withSign(b.convert(Op.G_FPTOUI, type, f.abs(x)), sign);
   }
   // Peels off a word at a time from the top. Each subtraction is exact, as it only clears leading digits.
   const words: Reg[] = [];
@@ -42,6 +42,27 @@ function legalizeToInteger(b: Rewriter, inst: Inst): Reg {
     words.push(b.convert(words.length === 0 ? opcode : Op.G_FPTOUI, s32, word));
   }
   return b.fromWords(type, [b.convert(Op.G_FPTOUI, s32, rest), ...words.reverse()]);
+}
+
+/** The hardware's conversions saturate, and make zero of a NaN. */
+function legalizeSaturating(b: Rewriter, inst: Inst): Reg {
+  const opcode = b.fn.opcode(inst) as Op;
+  const type = b.typeAt(inst, 0);
+  const x = b.operand(inst, 1);
+  if (b.fn.type(x) === s16) return b.convert(opcode, type, b.convert(Op.G_FPEXT, s32, x));
+  if (type === s32) return UNCHANGED;
+  const isSigned = opcode === Op.G_FPTOSI_SAT;
+  const limit = 1n << BigInt(bitsOf(type) - Number(isSigned));
+  if (bitsOf(type) < 32) {
+    const word = b.withConstant(isSigned ? Op.G_SMIN : Op.G_UMIN, b.convert(opcode, s32, x), Number(limit) - 1);
+    return b.resize(isSigned ? b.withConstant(Op.G_SMAX, word, -Number(limit)) : word, type);
+  }
+  const f = new Floats(b, b.fn.type(x));
+  const least = isSigned ? -limit : 0n;
+  const whole = b.convert(isSigned ? Op.G_FPTOSI : Op.G_FPTOUI, type, x);
+  const raised = b.select(f.is(x, Predicate.FUle, Number(least)), b.bigConstant(type, least), whole);
+  const clamped = b.select(f.is(x, Predicate.Oge, Number(limit)), b.bigConstant(type, limit - 1n), raised);
+  return isSigned ? b.select(b.compare(Predicate.Uno, x, x), b.constant(type, 0), clamped) : clamped;
 }
 
 function legalizeToFloat(b: Rewriter, inst: Inst): Reg {
@@ -84,5 +105,6 @@ export const conversionRules: Rewrites = {
   [Op.G_FPEXT]: byLanes(legalizeExtend),
   [Op.G_FPTRUNC]: byLanes(legalizeTruncate),
   ...forOpcodes([Op.G_FPTOSI, Op.G_FPTOUI], byLanes(legalizeToInteger)),
+  ...forOpcodes([Op.G_FPTOSI_SAT, Op.G_FPTOUI_SAT], byLanes(legalizeSaturating)),
   ...forOpcodes([Op.G_SITOFP, Op.G_UITOFP], byLanes(legalizeToFloat)),
 };

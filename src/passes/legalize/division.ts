@@ -19,7 +19,7 @@ function legalizeDivision(b: Rewriter, inst: Inst): Reg {
   const [x, y] = operandRegs(b.fn, inst, 1);
   const isSignedOpcode = opcode === Op.G_SDIV || opcode === Op.G_SREM;
   const extension = isSignedOpcode ? Op.G_SEXT : Op.G_ZEXT;
-  if (bitsOf(type) > 64) b.fail(`division of ${bitsOf(type)}-bit integers is not supported`);
+  if (bitsOf(type) > 64) b.fail(`division of ${bitsOf(type)}-bit integers needs the expand-arithmetic pass first`);
   if (type !== s32 && type !== s64) return widen(b, inst, extension);
   const isSigned = isSignedOpcode && !(b.known.isNonNegative(x) && b.known.isNonNegative(y));
   const [quotient, remainder] = isSigned ? divideSigned(b, x, y, b.fn.hasFlag(inst, InstFlag.Exact)) : divide(b, x, y);
@@ -35,12 +35,11 @@ function divideSigned(b: Rewriter, x: Reg, y: Reg, isExact: boolean): Division {
   const bits = bitsOf(b.fn.type(x));
   const constant = bigConstantOf(b.fn, y);
   if (constant) return withRemainder(b, x, y, signedQuotientByConstant(b, x, BigInt.asIntN(bits, constant), isExact));
-  const withSign = (value: Reg, sign: Reg): Reg => b.sub(b.xor(value, sign), sign);
   const xSign = b.ashr(x, bits - 1);
   const ySign = b.ashr(y, bits - 1);
   const size = Math.max(b.known.signedBits(x), b.known.signedBits(y));
   const [quotient, remainder] = divide(b, b.unary(Op.G_ABS, x), b.unary(Op.G_ABS, y), size);
-  return [withSign(quotient, b.xor(xSign, ySign)), withSign(remainder, xSign)];
+  return [b.withSign(quotient, b.xor(xSign, ySign)), b.withSign(remainder, xSign)];
 }
 
 /** Both operands fit in `size` bits. */

@@ -1,13 +1,14 @@
 /** Float division and square root: the hardware's estimates, refined as far as the flags and `!fpmath` require. */
 import { Op, opcode } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { type Inst, InstFlag, Kind, NO_INST, Predicate } from "../../mir/operands.ts";
 import { definedBy, floatConstantOf, operandRegs } from "../../mir/queries.ts";
 import { s1, s16, s32, s64 } from "../../mir/types.ts";
+import { FloatClass, Floats } from "../float-builder.ts";
 import { keepsDenormals } from "../floats.ts";
 import type { Rewriter, Rewrites } from "../rewrite.ts";
 import { byLanes, promote } from "./actions.ts";
-import { FloatClass, Floats } from "./float-builder.ts";
 import { lacksHalf } from "./floats.ts";
 
 const S_DENORM_MODE = opcode("S_DENORM_MODE");
@@ -55,17 +56,10 @@ function divideFractions(f: Floats, x: Reg, y: Reg, isReciprocal: boolean): Reg 
 
 /** Newton's steps, first on the reciprocal and then on the quotient. */
 function refineQuotient(f: Floats, x: Reg, y: Reg, estimate: Reg, reciprocalSteps: number, quotientSteps: number): Reg {
-  const reciprocal = refineReciprocal(f, y, estimate, reciprocalSteps);
+  const reciprocal = f.refinedReciprocal(y, estimate, reciprocalSteps);
   let quotient = f.mul(x, reciprocal);
   for (let step = 0; step < quotientSteps; step++) quotient = f.fma(f.residual(y, quotient, x), reciprocal, quotient);
   return quotient;
-}
-
-function refineReciprocal(f: Floats, y: Reg, estimate: Reg, steps: number): Reg {
-  let reciprocal = estimate;
-  for (let step = 0; step < steps; step++)
-    reciprocal = f.fma(f.residual(y, reciprocal, f.of(1)), reciprocal, reciprocal);
-  return reciprocal;
 }
 
 function divideHalves(f: Floats, x: Reg, y: Reg): Reg {
@@ -86,7 +80,7 @@ function divideExactly(f: Floats, x: Reg, y: Reg): Reg {
   const estimate = f.hardware("rcp", scaledY);
   const switchesMode = !isDouble && fn.info.mode.denormals32 !== KEEP_DENORMALS;
   if (switchesMode) setDenormalMode(b, KEEP_DENORMALS);
-  const reciprocal = refineReciprocal(f, scaledY, estimate, isDouble ? 2 : 1);
+  const reciprocal = f.refinedReciprocal(scaledY, estimate, isDouble ? 2 : 1);
   const quotient = refineQuotient(f, scaledX, scaledY, reciprocal, 0, isDouble ? 0 : 1);
   const error = f.residual(scaledY, quotient, scaledX);
   if (switchesMode) setDenormalMode(b, fn.info.mode.denormals32);
@@ -103,14 +97,14 @@ function scaleForDivision({ b, type }: Floats, x: Reg, y: Reg, wantsNumerator: b
   return results;
 }
 
-function setDenormalMode(b: Rewriter, mode: number): void {
+function setDenormalMode(b: GenericBuilder, mode: number): void {
   const { target, info } = b.fn;
   if (target.hasDenormalModeInstruction) b.begin(S_DENORM_MODE).imm(mode | (info.mode.denormals16And64 << 2));
   else b.begin(S_SETREG_IMM32).imm(mode).imm(DENORMAL_FIELD);
   b.end();
 }
 
-/** As in `llc`: exact only while the quotient's whole part fits the format's digits. */
+/** For `afn`: exact only while the quotient's whole part fits the format's digits. */
 function legalizeRemainder(b: Rewriter, inst: Inst): Reg {
   const f = new Floats(b, b.typeAt(inst, 0));
   if (f.type === s16) return promote(b, inst);

@@ -4,6 +4,7 @@ import type { Reg } from "../../isa/registers.ts";
 import { type Inst, InstFlag, Predicate } from "../../mir/operands.ts";
 import { operandRegs } from "../../mir/queries.ts";
 import { bitsOf, elementOf, isVector, s1, s16, s32, s64, type Type } from "../../mir/types.ts";
+import { Floats } from "../float-builder.ts";
 import { isCanonical } from "../floats.ts";
 import {
   CHANGED,
@@ -15,7 +16,6 @@ import {
   UNCHANGED,
 } from "../rewrite.ts";
 import { byLanes, legal, packs16, packs16And32, promote, retyped, splitLanes } from "./actions.ts";
-import { Floats } from "./float-builder.ts";
 
 export const lacksHalf = (b: Rewriter, type: Type): boolean => type === s16 && !b.fn.target.has16BitInstructions;
 

@@ -161,8 +161,7 @@ function legalizeAbsolute(b: Rewriter, inst: Inst): Reg {
   const bits = bitsOf(b.typeAt(inst, 0));
   if (bits === 32) return UNCHANGED;
   if (bits < 32) return widen(b, inst, Op.G_SEXT);
-  const sign = b.ashr(b.operand(inst, 1), bits - 1);
-  return b.sub(b.xor(b.operand(inst, 1), sign), sign);
+  return b.withSign(b.operand(inst, 1), b.ashr(b.operand(inst, 1), bits - 1));
 }
 
 // Overflow and saturation

@@ -4,10 +4,10 @@ import type { Reg } from "../../isa/registers.ts";
 import { type Inst, InstFlag, NO_INST, Predicate } from "../../mir/operands.ts";
 import { constantOf, definedBy } from "../../mir/queries.ts";
 import { s16, s32, s64 } from "../../mir/types.ts";
+import { Floats } from "../float-builder.ts";
 import { keepsDenormals } from "../floats.ts";
 import type { Rewrite, Rewriter, Rewrites } from "../rewrite.ts";
 import { byLanes, promote } from "./actions.ts";
-import { Floats } from "./float-builder.ts";
 import { lacksHalf } from "./floats.ts";
 
 type Expansion = (f: Floats, x: Reg, inst: Inst) => Reg;
@@ -82,7 +82,7 @@ const positivePower = (f: Floats, x: Reg, y: Reg): Reg => exp2(f, f.hardware("fm
 /** A negative base has a power only at whole exponents, and a negative one at odd exponents. */
 function power(f: Floats, x: Reg, inst: Inst): Reg {
   const { b } = f;
-  const y = b.operand(inst, 2);
+  const y = b.fn.reg(inst, 2);
   if (isApproximate(f, inst)) return positivePower(f, x, y);
   const isWhole = (value: Reg): Reg => b.compare(Predicate.Oeq, b.unary(Op.G_INTRINSIC_TRUNC, value), value);
   const magnitude = positivePower(f, b.select(isWhole(y), f.abs(x), x), y);
@@ -91,7 +91,7 @@ function power(f: Floats, x: Reg, inst: Inst): Reg {
 
 const variableIntegerPower = expansion("powi", (f, x, inst) => {
   const { b } = f;
-  const exponent = b.resize(b.operand(inst, 2), s32, Op.G_SEXT);
+  const exponent = b.resize(b.fn.reg(inst, 2), s32, Op.G_SEXT);
   const sign = b.and(x, b.shl(exponent, 31));
   return b.or(positivePower(f, f.abs(x), b.unary(Op.G_SITOFP, exponent)), sign);
 });

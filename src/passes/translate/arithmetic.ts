@@ -11,7 +11,7 @@ import { elementBits, laneCount, s32, scalar, type Type, vector } from "../../mi
 import { f32FromBits } from "../../support/floats.ts";
 import { roundToOddFloat } from "../floats.ts";
 import { castAddressSpace } from "./address-spaces.ts";
-import { bfloatToFloat, floatToBfloat } from "./bfloat.ts";
+import { bfloatToFloat, floatToBfloat, integerToOdd } from "./bfloat.ts";
 import type { Translator } from "./translator.ts";
 
 /** By `IrOpcode`: the generic opcode with the same name and meaning. */
@@ -90,8 +90,11 @@ export function translateCast(
     case IrOpcode.AddrSpaceCast:
       return castAddressSpace(t, source, type);
     default: {
-      const needsOddRounding = to.scalar.kind === TypeKind.BFloat && from.scalar.kind === TypeKind.Double;
-      const value = needsOddRounding ? roundToOddFloat(b, source) : computable(t, source, from);
+      let value = computable(t, source, from);
+      if (to.scalar.kind === TypeKind.BFloat) {
+        if (from.scalar.kind === TypeKind.Double) value = roundToOddFloat(b, value);
+        else if (from.scalar.kind === TypeKind.Integer) value = integerToOdd(b, value, opcode === IrOpcode.SIToFP);
+      }
       const resultType = computedType(t, to);
       const isDone = (opcode === IrOpcode.FPExt || opcode === IrOpcode.FPTrunc) && t.fn.type(value) === resultType;
       return computed(t, isDone ? value : b.convert(DIRECT_OPCODES[opcode] as Op, resultType, value, flags), to);

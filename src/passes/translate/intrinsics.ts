@@ -5,11 +5,12 @@ import { AddressSpace, TypeKind } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import { InstFlag, Predicate } from "../../mir/operands.ts";
-import { laneCount, s1, s32, vector } from "../../mir/types.ts";
+import { elementBits, laneCount, s1, s32, vector } from "../../mir/types.ts";
 import { multiplyAddOpcode } from "../floats.ts";
 import { INPUT_INTRINSICS } from "../module/needs.ts";
 import { castAddressSpace, pointsInto } from "./address-spaces.ts";
 import { computableOperand, computed, computedType, flagsOf } from "./arithmetic.ts";
+import { fmaToOdd } from "./bfloat.ts";
 import { readInput, readReturnAddress } from "./inputs.ts";
 import { translateBulkMemory } from "./memory.ts";
 import { restoreStack, saveStack } from "./stack.ts";
@@ -63,6 +64,34 @@ const threeWayCompare =
       b.resize(b.compare(predicate, t.operand(call, 0), t.operand(call, 1)), t.typeOf(call), Op.G_ZEXT);
     return b.sub(holds(greater), holds(less));
   };
+
+/** A shift has overflowed if the shift `back` does not undo it. */
+const saturatingShift =
+  (back: Op): Translation =>
+  (t, call) => {
+    const { b } = t;
+    const [x, count, type] = [t.operand(call, 0), t.operand(call, 1), t.typeOf(call)];
+    const shifted = b.binary(Op.G_SHL, x, count);
+    const ones = b.constant(type, -1);
+    const limit =
+      back === Op.G_LSHR
+        ? ones
+        : b.xor(b.ashr(x, elementBits(type) - 1), b.bigConstant(type, (1n << BigInt(elementBits(type) - 1)) - 1n));
+    return b.select(b.compare(Predicate.Eq, b.binary(back, shifted, count), x), shifted, limit);
+  };
+
+const roundToInteger =
+  (rounding: Op): Translation =>
+  (t, call) =>
+    t.b.convert(Op.G_FPTOSI, t.typeOf(call), t.b.unary(rounding, computableOperand(t, call, 0)));
+
+function fusedMultiplyAdd(t: Translator, call: Value): Reg {
+  const type = t.body.type(call);
+  if (type.scalar.kind !== TypeKind.BFloat || flagsOf(t, call) & InstFlag.ApproximateFunctions)
+    return operation(Op.G_FMA, 3)(t, call);
+  const [x, y, z] = [0, 1, 2].map((index) => computableOperand(t, call, index));
+  return computed(t, fmaToOdd(t.b, x, y, z), type);
+}
 
 function multiplyAdd(t: Translator, call: Value): Reg {
   const { b } = t;
@@ -127,6 +156,8 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   "sadd.sat": operation(Op.G_SADDSAT, 2),
   "usub.sat": operation(Op.G_USUBSAT, 2),
   "ssub.sat": operation(Op.G_SSUBSAT, 2),
+  "ushl.sat": saturatingShift(Op.G_LSHR),
+  "sshl.sat": saturatingShift(Op.G_ASHR),
   "uadd.with.overflow": withOverflow(Op.G_UADDO),
   "sadd.with.overflow": withOverflow(Op.G_SADDO),
   "usub.with.overflow": withOverflow(Op.G_USUBO),
@@ -140,7 +171,7 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   fabs: signOperation(Op.G_FABS, 1),
   copysign: signOperation(Op.G_FCOPYSIGN, 2),
   canonicalize: operation(Op.G_FCANONICALIZE, 1),
-  fma: operation(Op.G_FMA, 3),
+  fma: fusedMultiplyAdd,
   fmuladd: multiplyAdd,
   "minnum minimumnum": operation(Op.G_FMINNUM, 2),
   "maxnum maximumnum": operation(Op.G_FMAXNUM, 2),
@@ -164,6 +195,10 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   trunc: operation(Op.G_INTRINSIC_TRUNC, 1),
   round: operation(Op.G_INTRINSIC_ROUND, 1),
   "rint nearbyint roundeven": operation(Op.G_INTRINSIC_ROUNDEVEN, 1),
+  "lround llround": roundToInteger(Op.G_INTRINSIC_ROUND),
+  "lrint llrint": roundToInteger(Op.G_INTRINSIC_ROUNDEVEN),
+  "fptosi.sat": operation(Op.G_FPTOSI_SAT, 1),
+  "fptoui.sat": operation(Op.G_FPTOUI_SAT, 1),
   "is.fpclass": (t, call) =>
     t.b
       .define(Op.G_IS_FPCLASS, t.typeOf(call))

@@ -120,6 +120,8 @@ function conversions(): Rule[] {
     ...FORMATS.slice(1).flatMap(([type, format]) => [
       vector(s32, op(Op.G_FPTOSI, x.of(type)), inst(`V_CVT_I32_${format}`, x)),
       vector(s32, op(Op.G_FPTOUI, x.of(type)), inst(`V_CVT_U32_${format}`, x)),
+      vector(s32, op(Op.G_FPTOSI_SAT, x.of(type)), inst(`V_CVT_I32_${format}`, x)),
+      vector(s32, op(Op.G_FPTOUI_SAT, x.of(type)), inst(`V_CVT_U32_${format}`, x)),
       vector(type, op(Op.G_SITOFP, x), inst(`V_CVT_${format}_I32`, x)),
       vector(type, op(Op.G_UITOFP, x), inst(`V_CVT_${format}_U32`, x)),
     ]),

@@ -1,9 +1,9 @@
 /** Float expressions in one format, for the long sequences that stand in for missing instructions. */
-import { Op } from "../../isa/opcodes.ts";
-import type { Reg } from "../../isa/registers.ts";
-import type { Predicate } from "../../mir/operands.ts";
-import { s1, s32, type Type } from "../../mir/types.ts";
-import type { Rewriter } from "../rewrite.ts";
+import { Op } from "../isa/opcodes.ts";
+import type { Reg } from "../isa/registers.ts";
+import type { GenericBuilder } from "../mir/generic-builder.ts";
+import type { Predicate } from "../mir/operands.ts";
+import { s1, s32, type Type } from "../mir/types.ts";
 
 /** The bits of `llvm.is.fpclass`, which are the hardware's too. */
 export enum FloatClass {
@@ -15,7 +15,7 @@ export enum FloatClass {
 /** Nothing built here carries fast-math flags, so no later rewrite changes how it rounds. */
 export class Floats {
   constructor(
-    readonly b: Rewriter,
+    readonly b: GenericBuilder,
     readonly type: Type,
   ) {}
 
@@ -47,6 +47,14 @@ export class Floats {
   /** z - x * y, rounded once. */
   residual(x: Reg, y: Reg, z: Reg): Reg {
     return this.fma(this.neg(x), y, z);
+  }
+
+  /** Newton's steps from an estimate of 1 / y. */
+  refinedReciprocal(y: Reg, estimate: Reg, steps: number): Reg {
+    let reciprocal = estimate;
+    for (let step = 0; step < steps; step++)
+      reciprocal = this.fma(this.residual(y, reciprocal, this.of(1)), reciprocal, reciprocal);
+    return reciprocal;
   }
 
   neg(x: Reg): Reg {
