@@ -11,10 +11,13 @@ import { mergeBufferAccesses } from "./passes/combine/merge-buffers.ts";
 import { expandArithmetic } from "./passes/expand/arithmetic.ts";
 import { expandMemoryOperations } from "./passes/expand/memory.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
+import { insertAluDelays } from "./passes/finalize/alu-delays.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
+import { pairInstructions } from "./passes/finalize/dual-issue.ts";
 import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
 import { joinImageAddresses } from "./passes/finalize/image-addresses.ts";
 import { legalizeMemoryModel } from "./passes/finalize/memory-model.ts";
+import { shrinkInstructions } from "./passes/finalize/shrink.ts";
 import { insertWaits } from "./passes/finalize/waits.ts";
 import { layOut } from "./passes/layout/layout.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
@@ -83,9 +86,12 @@ export const pipeline: readonly Pass[] = [
   { name: "reschedule", run: scheduleAfterAllocation, when: optimizing },
   // finalize
   { name: "image-addresses", run: joinImageAddresses, when: optimizing },
+  { name: "si-shrink-instructions", run: shrinkInstructions },
+  { name: "gcn-create-vopd", run: pairInstructions, when: optimizing },
   { name: "si-memory-legalizer", run: legalizeMemoryModel },
   { name: "si-insert-waitcnts", run: insertWaits },
   { name: "si-insert-hard-clauses", run: insertHardClauses, when: optimizing },
+  { name: "amdgpu-insert-delay-alu", run: insertAluDelays, when: optimizing },
   // Last, since it measures the code.
   { name: "branch-relaxation", run: fitBranches },
 ];

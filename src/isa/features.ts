@@ -27,6 +27,8 @@ export const baseline = {
   /** Tuples of vector registers start at an even number. */
   needsAlignedVgprs: false,
   hasNullRegister: false,
+  /** A vector instruction may send a carry that nothing reads to that register. */
+  discardsCarries: false,
   ldsSize: 65536,
   ldsBanks: 32,
   supportsXnack: false,

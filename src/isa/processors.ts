@@ -156,6 +156,7 @@ const rdna2 = family(rdna1, {
   hasNsaClauseBug: false,
   hasBranchOffset3fBug: false,
   hasFastCompareIntoExec: true,
+  discardsCarries: true,
   hasLdsBranchVmemHazard: false,
   hasDotProducts: true,
   vgprGranule: 8,

@@ -11,7 +11,8 @@ import type { Target } from "./target.ts";
 
 export { Encoding };
 
-function memoized<T>(derive: (info: InstructionInfo) => T): (op: Opcode) => T {
+/** A fact about opcodes, worked out for each when it is first asked for. */
+export function memoized<T>(derive: (info: InstructionInfo) => T): (op: Opcode) => T {
   const known: ({ readonly value: T } | undefined)[] = [];
   return (op) => {
     while (known.length <= op) known.push(undefined);
@@ -20,7 +21,19 @@ function memoized<T>(derive: (info: InstructionInfo) => T): (op: Opcode) => T {
   };
 }
 
-const ifAvailable = (op: Opcode | undefined, target: Target): Opcode | undefined =>
+/** The same, for a fact that depends on the processor. */
+export function memoizedByTarget<T>(
+  derive: (info: InstructionInfo, target: Target) => T,
+): (target: Target) => (op: Opcode) => T {
+  const tables = new WeakMap<Target, (op: Opcode) => T>();
+  return (target) => {
+    const table = tables.get(target) ?? memoized((info) => derive(info, target));
+    tables.set(target, table);
+    return table;
+  };
+}
+
+export const ifAvailable = (op: Opcode | undefined, target: Target): Opcode | undefined =>
   op !== undefined && isAvailable(op, target) ? op : undefined;
 
 const encodingsOf = memoized(({ row, stem }): readonly (Opcode | undefined)[] => {

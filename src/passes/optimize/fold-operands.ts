@@ -52,7 +52,7 @@ import { type MachineFunction, Property } from "../../mir/function.ts";
 import { MirOperandView } from "../../mir/operand-view.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { isMoveOpcode, moveOpcode } from "../moves.ts";
-import { shortenForLiteral } from "../short-encoding.ts";
+import { shortenVector, shortFormsOn } from "../short-encoding.ts";
 
 export function foldOperands(fn: MachineFunction): void {
   const folder = new Folder(fn);
@@ -275,7 +275,9 @@ class Folder {
   private fit(inst: Inst, info: InstructionInfo): void {
     const { fn } = this;
     const isLegal = (): boolean => areOperandsLegal(this.view.of(inst), info, fn.target);
-    if (isLegal() || (!fn.target.hasVop3Literal && shortenForLiteral(fn, inst))) return;
+    if (isLegal()) return;
+    // Before GFX10 only the short encodings have room for a literal.
+    if (!fn.target.hasVop3Literal && shortenVector(fn, inst, shortFormsOn(fn.target)(info.opcode))) return;
     const { operands } = info;
     for (const file of [File.Scalar, File.Vector]) {
       for (let index = operands.length - 1; index >= info.defCount; index--) {
