@@ -11,6 +11,7 @@ import { mergeBufferAccesses } from "./passes/combine/merge-buffers.ts";
 import { expandArithmetic } from "./passes/expand/arithmetic.ts";
 import { expandMemoryOperations } from "./passes/expand/memory.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
+import { markUnwrittenLoads } from "./passes/expand/unwritten.ts";
 import { insertAluDelays } from "./passes/finalize/alu-delays.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
 import { pairInstructions } from "./passes/finalize/dual-issue.ts";
@@ -51,6 +52,7 @@ export const pipeline: readonly Pass[] = [
   { name: "lower-switch", run: lowerSwitches },
   { name: "expand-memory", run: expandMemoryOperations },
   { name: "expand-arithmetic", run: expandArithmetic },
+  { name: "unwritten-loads", run: markUnwrittenLoads, when: departsFromLlvm },
   // combine
   { name: "combine", run: combine, when: departsFromLlvm },
   // legalize

@@ -82,6 +82,9 @@ export class FunctionInfo {
   /** Work-items in a workgroup. */
   readonly workgroupSize: Range;
 
+  /** The names that MIR text gave virtual registers, which are kept only for printing. */
+  readonly registerNames: Map<Reg, string> = new Map();
+
   /** By `Input`: where each enabled input arrives. */
   readonly inputs: (Preloaded | undefined)[] = new Array(Input.Count).fill(undefined);
   userSgprCount = 0;

@@ -129,7 +129,7 @@ export class InstructionPrinter {
     else if (flags & RegFlag.Def && !isResult) text = "def ";
     text += flagWords(REG_FLAGS, isPhysical(reg) ? flags : flags & ~RegFlag.Renamable);
     if (!isVirtual(reg)) return `${text}$${physicalName(reg)}${sub === WHOLE ? "" : `_${subRegName(sub)}`}`;
-    text += `%${reg - 1}${sub === WHOLE ? "" : `.${subRegName(sub)}`}`;
+    text += `%${this.fn.info.registerNames.get(reg) ?? reg - 1}${sub === WHOLE ? "" : `.${subRegName(sub)}`}`;
     return isResult || this.standsAlone || !this.isDefined[reg] ? `${text}:${this.classOrBank(reg)}` : text;
   }
 

@@ -98,6 +98,7 @@ export class OperandReader {
       const { start } = scanner;
       reg = this.fn.newReg(NO_TYPE);
       this.virtuals.set(name, reg);
+      if (!/^\d/.test(name)) this.fn.info.registerNames.set(reg, name);
       this.unclassified.set(reg, () => scanner.fail(`virtual register '%${name}' has no class, bank or type`, start));
     }
     return reg;

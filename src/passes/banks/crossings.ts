@@ -1,4 +1,5 @@
 /** Moves operands to the bank in which their instruction needs them. */
+
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { isVirtual, type Reg } from "../../isa/registers.ts";
@@ -9,6 +10,7 @@ import { Bank, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { isConstantOpcode } from "../../mir/queries.ts";
 import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
 import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
+import { isBufferBase } from "../select/addressing.ts";
 import { selectorOf } from "../select/selectors.ts";
 import { loadByLanes } from "./scalar-buffer-loads.ts";
 import { buildWaterfalls, type Waterfall } from "./waterfall.ts";
@@ -58,7 +60,8 @@ export class Crossings {
         const reg = fn.reg(inst, index);
         if (!fn.isReg(inst, index) || !isVirtual(reg) || fn.bank(reg) !== Bank.Sgpr || fn.type(reg) === s1) continue;
         b.before(inst);
-        if (!scalarOperands.includes(index)) fn.setReg(inst, index, this.copyTo(Bank.Vgpr, reg));
+        const staysScalar = scalarOperands.includes(index) || (index === 1 && isBufferBase(fn, inst));
+        if (!staysScalar) fn.setReg(inst, index, this.copyTo(Bank.Vgpr, reg));
       }
     }
     if (scalarOperands.length > 0) this.feedScalars(inst, scalarOperands, selector?.isRepeated === true);

@@ -91,7 +91,7 @@ export function isTransferType(type: Type, access: MemoryAccess): boolean {
     return bitsOf(type) <= 64 && !access.isAtomic && addressSpaceOf(type) <= AddressSpace.Constant32Bit;
   if (!isVector(type)) return bitsOf(type) <= 64;
   const element = elementOf(type);
-  return !access.isAtomic && (element === s32 || element === s64 || element === s16);
+  return !access.isAtomic && (element === s32 || element === s64 || (element === s16 && access.bytes !== 12));
 }
 
 function isLegal(b: Rewriter, access: MemoryAccess, type: Type): boolean {

@@ -1,10 +1,12 @@
 /** Addressing modes of flat, global, scratch and buffer instructions, for accesses through a pointer. */
+
 import { AddressSpace } from "../../ir/types.ts";
 import { isInlineConstant } from "../../isa/constants.ts";
 import { Role, ValueType } from "../../isa/instruction-info.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { NO_REG, physical, type Reg, Unit } from "../../isa/registers.ts";
 import type { Target } from "../../isa/target.ts";
+import type { MachineFunction } from "../../mir/function.ts";
 import { Bank, type Inst, InstFlag, Kind, NO_INST } from "../../mir/operands.ts";
 import { constantOf, definedBy, skipCopies } from "../../mir/queries.ts";
 import { s32 } from "../../mir/types.ts";
@@ -36,9 +38,15 @@ const SCRATCH_DESCRIPTOR = physical(Unit.ScratchDescriptor, 4);
 const DEFAULT_BUFFER_FORMAT = 0xf000;
 
 /** Before GFX8, global memory may be a buffer without bounds. */
-export function usesBuffersForGlobal(target: Target): boolean {
+function usesBuffersForGlobal(target: Target): boolean {
   const prefersFlat = target.attributes.get("flat-for-global") ?? target.os === "amdhsa";
   return target.hasAddr64 && !(target.hasFlat && prefersFlat);
+}
+
+/** Whether operand 1 is an address that goes in a descriptor if it is scalar. */
+export function isBufferBase(fn: MachineFunction, inst: Inst): boolean {
+  const access = fn.memory(inst);
+  return access !== undefined && isGlobalSpace(access.addressSpace) && usesBuffersForGlobal(fn.target);
 }
 
 /** Sets the address operands of the next `emit`, and returns the mode that they are for. */

@@ -10,7 +10,7 @@ import { Access, MemoryAccess } from "../../mir/memory.ts";
 import { Bank, type Inst, Kind, NO_INST, Relocation } from "../../mir/operands.ts";
 import { s64 } from "../../mir/types.ts";
 import { ATOMIC_OPCODES, dataShareAtomicName, vectorAtomicName } from "../atomics.ts";
-import { isTransferType } from "../legalize/memory.ts";
+import { isOneAccess, isTransferType } from "../legalize/memory.ts";
 import { isDataShare } from "../pointers.ts";
 import { chooseMode, type Mode } from "./addressing.ts";
 import {
@@ -50,6 +50,7 @@ function selectTransfer(s: Selection, inst: Inst): boolean {
   const isShared = isDataShare(access.addressSpace);
   if (isShared) openDataShare(s, access);
   if (!isTransferType(fn.type(data), access)) return false;
+  if (isShared && !isOneAccess(fn, access, access.bytes, access.align)) return false;
   if (!isStore && s.isScalar(data)) selectScalarLoad(s, inst);
   else if (access.bytes > 16) return false;
   else if (isShared && isStore) storeToDataShare(s, data, address, access);

@@ -1,4 +1,5 @@
 /** Loads through a uniform pointer from memory that does not change, which the scalar unit does. */
+
 import { Role } from "../../isa/instruction-info.ts";
 import { maxOffset, scalarOffsetUnit } from "../../isa/memory/offsets.ts";
 import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
@@ -9,6 +10,7 @@ import type { MemoryAccess } from "../../mir/memory.ts";
 import { Bank, type Inst, NO_INST } from "../../mir/operands.ts";
 import { definedBy } from "../../mir/queries.ts";
 import { s32, vector } from "../../mir/types.ts";
+import { mayBeOn } from "../../object/target-id.ts";
 import { allowsScalarLoad, splitPointer } from "../pointers.ts";
 import { narrowOffset } from "./addressing.ts";
 import type { Selection } from "./selection.ts";
@@ -31,12 +33,12 @@ interface Forms {
 
 const formsBySize: Forms[] = [];
 
-function formsOf(bytes: number, isSigned: boolean): Forms {
-  const index = 2 * bytes + Number(isSigned);
+function formsOf(bytes: number, isSigned: boolean, keepsAddress: boolean): Forms {
+  const index = 4 * bytes + 2 * Number(keepsAddress) + Number(isSigned);
   if (!formsBySize[index]) {
     const size = bytes < 4 ? `${isSigned ? "I" : "U"}${8 * bytes}` : bytes === 4 ? "DWORD" : `DWORDX${bytes / 4}`;
     const [constant, literal, register, both] = ["IMM", "IMM_ci", "SGPR", "SGPR_IMM"].map((form) =>
-      opcode(`S_LOAD_${size}_${form}`),
+      opcode(`S_LOAD_${size}_${form}${keepsAddress && form !== "IMM_ci" ? "_ec" : ""}`),
     );
     formsBySize[index] = { constant, literal, register, both };
   }
@@ -47,28 +49,34 @@ function formsOf(bytes: number, isSigned: boolean): Forms {
 function load(s: Selection, result: Reg, address: Reg, extra: number, access: MemoryAccess, isSigned = false): Reg {
   const { fn } = s;
   const { target } = fn;
-  const forms = formsOf(access.bytes, isSigned);
+  // A load that spans two pages may be replayed after it has written some of its result.
+  const mayReplay = mayBeOn(target.xnack) && access.bytes > 4 && access.align < access.bytes;
+  const forms = formsOf(access.bytes, isSigned, mayReplay);
   const unit = scalarOffsetUnit(target);
   const granule = Math.min(access.bytes, 4);
   let [base, offset] = splitPointer(fn, address);
   // The hardware drops the low bits of each part of the address.
-  const isAligned = offset % granule === 0 || (fn.options.globalIsel && unit === 1);
-  if (offset < 0 || offset + extra >= 2 ** 32 || !isAligned) [base, offset] = [address, 0];
+  const isAligned = offset % granule === 0 || fn.options.globalIsel;
+  const hasLiteral = offset % unit === 0 && isAvailable(forms.literal, target);
+  if (offset < 0 || offset + extra >= 2 ** 32 * (hasLiteral ? unit : 1) || !isAligned) [base, offset] = [address, 0];
   offset += extra;
 
   let op = forms.constant;
   let register = NO_REG;
-  if (offset / unit > maxOffset(describe(op), target)) {
-    op = isAvailable(forms.literal, target) ? forms.literal : forms.register;
-    if (op === forms.register) register = s.move(s.temporary(Bank.Sgpr), offset | 0, 0);
+  const hasBoth = isAvailable(forms.both, target);
+  // LLVM leaves the top bit of a 21-bit offset unused.
+  const limit = maxOffset(describe(op), target) >> Number(fn.options.globalIsel && hasBoth && !target.hasSignedOffsets);
+  if (offset / unit > limit && isAvailable(forms.literal, target) && offset % unit === 0) {
+    op = forms.literal;
+  } else if (offset % unit !== 0 || offset / unit > limit) {
+    [op, register, offset] = [hasBoth ? forms.both : forms.register, s.move(s.temporary(Bank.Sgpr), offset | 0, 0), 0];
   } else {
     const sum = definedBy(fn, base, Op.G_PTR_ADD);
-    const withRegister = offset === 0 ? forms.register : forms.both;
     const isWhole = (reg: Reg): boolean => fn.options.globalIsel || 2 ** s.known.trailingZeros(reg) >= granule;
-    if (sum !== NO_INST && isAvailable(withRegister, target) && isWhole(fn.reg(sum, 2))) {
+    if (sum !== NO_INST && (hasBoth || offset === 0) && isWhole(fn.reg(sum, 2))) {
       register = narrowOffset(s, fn.reg(sum, 2));
     }
-    if (register) [op, base] = [withRegister, fn.reg(sum, 1)];
+    if (register) [op, base] = [hasBoth ? forms.both : forms.register, fn.reg(sum, 1)];
   }
   s.with(Role.Sdst, result).with(Role.Saddr, base).with(Role.Soffset, register);
   s.with(Role.Offset, offset / unit).emit(op, access);

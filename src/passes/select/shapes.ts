@@ -1,5 +1,5 @@
 /** Instructions that only put values in registers or move whole registers: constants, copies, phis, merges and splits. */
-import { Op } from "../../isa/opcodes.ts";
+import { Op, opcode } from "../../isa/opcodes.ts";
 import { classDwords } from "../../isa/register-classes.ts";
 import { File, fileOf, isPhysical, isVirtual, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
@@ -36,10 +36,20 @@ const constant: Selector = {
     const result = fn.reg(inst, 0);
     const bits = bitsOf(fn.type(result));
     const low = bits < 32 ? (fn.imm(inst, 1) << -bits) >> -bits : fn.imm(inst, 1);
-    s.move(result, low, bits > 32 ? fn.high(inst, 1) : low >> 31);
+    const high = bits > 32 ? fn.high(inst, 1) : low >> 31;
+    if (fn.options.globalIsel && bits > 32) moveAsLlvm(s, result, low, high);
+    else s.move(result, low, high);
     return true;
   },
 };
+
+/** LLVM's MIR has one move for a constant that fits a literal, and otherwise one for each word. */
+function moveAsLlvm(s: Selection, result: Reg, low: number, high: number): void {
+  const word = (): Reg => s.temporary(s.fn.bank(result));
+  if (high !== 0 && high !== low >> 31) s.tuple(result, [s.move(word(), low, 0), s.move(word(), high)]);
+  else if (s.isScalar(result)) s.begin(opcode("S_MOV_B64_IMM_PSEUDO")).def(result).imm(low, high).end();
+  else s.move(result, low, high);
+}
 
 const movesWholeRegisters = (fn: MachineFunction, inst: Inst): boolean => bitsOf(fn.type(fn.reg(inst, 1))) % 32 === 0;
 

@@ -1,5 +1,7 @@
 /** Integer arithmetic and logic. A 16-bit value has unspecified bits above it, in either unit. */
+
 import { Op, opcode } from "../../../isa/opcodes.ts";
+import { withoutExec } from "../../../isa/register-classes.ts";
 import { WHOLE } from "../../../isa/registers.ts";
 import type { Target } from "../../../isa/target.ts";
 import { Bank, RegFlag } from "../../../mir/operands.ts";
@@ -47,13 +49,18 @@ function withCarry(isScalar: boolean, first: string, second: string): Procedure 
     const [x0, y0, x1, y1] = [s.part(m.reg(x), 0), s.part(m.reg(y), 0), s.part(m.reg(x), 1), s.part(m.reg(y), 1)];
     const words = [s.temporary(bank), s.temporary(bank)];
     if (isScalar) {
+      s.fn.setRegClass(result, withoutExec(s.classOf(result)));
       s.begin(lowOpcode).def(words[0]).use(x0).use(y0).endSettingScc();
       s.begin(highOpcode).def(words[1]).use(x1).use(y1).end();
     } else {
       const carry = s.temporary(Bank.Vcc);
       s.begin(lowOpcode).def(words[0]).def(carry).use(x0).use(y0).imm(0).end();
       s.begin(highOpcode).def(words[1]).def(s.temporary(Bank.Vcc), WHOLE, RegFlag.Dead);
-      s.use(x1).use(y1).use(carry).imm(0).end();
+      s.use(x1)
+        .use(y1)
+        .use(carry, WHOLE, s.fn.options.globalIsel ? RegFlag.Kill : RegFlag.None)
+        .imm(0)
+        .end();
     }
     s.tuple(result, words);
   };
@@ -71,7 +78,7 @@ function sums(): Rule[] {
     ...[1, 2, 3, 4].map((count) => scalar(s32, add(shl(x, count), y), inst(`S_LSHL${count}_ADD_U32`, x, y), OURS)),
     scalar(s32, add(x, y), inst("S_ADD_I32", x, y)),
     scalar(s32, sub(x, y), inst("S_SUB_I32", x, y)),
-    scalar(s64, add(x, y), inst("S_ADD_U64", x, y)),
+    scalar(s64, add(x, y), inst("S_ADD_U64", x, y), OURS),
     scalar(s64, sub(x, y), inst("S_SUB_U64", x, y)),
     scalar(s64, add(x, y), withCarry(true, "S_ADD_U32", "S_ADDC_U32")),
     scalar(s64, sub(x, y), withCarry(true, "S_SUB_U32", "S_SUBB_U32")),
