@@ -27,6 +27,9 @@ export class Builder {
   constructor(
     readonly random: Random,
     readonly flushed: FlushedDenormals,
+    readonly waveSize: number,
+    /** Whether calls pass a `half` as a `float`, which need not keep a NaN's bits or a denormal. */
+    readonly widensHalves: boolean,
   ) {}
 
   newValue(type: Type): Value {
@@ -123,6 +126,16 @@ export class Builder {
     if (cell === undefined) return undefined;
     const value = decode(format, cell);
     return this.flushes(format) && value !== 0 && Math.abs(value) < leastNormal(format) ? undefined : value;
+  }
+
+  /** What arrives of a value that is passed to a function or returned. */
+  passed({ fields }: Type, cells: Cells): Cells {
+    return cells.map((cell, index) => {
+      const { scalar } = fields[index];
+      return this.widensHalves && scalar.kind === "float" && scalar.bits === 16
+        ? this.round(scalar, this.read(scalar, cell))
+        : cell;
+    });
   }
 
   /** A float result. It may be flushed before it would round up to the least normal number. */

@@ -2,6 +2,7 @@
 import { compile, run } from "../../src/index.ts";
 import { decode } from "./exact-floats.ts";
 import type { Case } from "./generate.ts";
+import { REGION_BYTES } from "./memory.ts";
 import { evaluate, flatten, Printer, type Statement, type WorkItem, writeInput } from "./program.ts";
 import { bytesOf, type Cell, type Cells, readBits, SOME_NAN, unpack } from "./types.ts";
 
@@ -40,7 +41,7 @@ function execute(printer: Printer, options: Case["options"]): Uint8Array {
     return { bytes };
   });
   const outputs = new Uint8Array(printer.outputs.size * workItems + 1).fill(UNWRITTEN);
-  const args = [{ buffer: outputs }, { buffer: printer.inputBytes() }, ...values];
+  const args = [{ buffer: outputs }, { buffer: printer.inputBytes() }, { buffer: REGION_BYTES * workItems }, ...values];
   return run(code as Uint8Array, { kernel: "k", block: [workItems], args }, { maxSteps: 2e6 }).args[0].bytes;
 }
 
@@ -95,6 +96,7 @@ export function shrink(failing: Case, first: Outcome): Outcome {
       }
     }
   };
+  withdrawEach();
   withdrawEach();
   // Storing the intermediate values too may show the fault sooner.
   const live = program.probes.filter((probe) => best.printer.isPrinted(probe.operands[0]));

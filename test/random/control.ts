@@ -166,9 +166,10 @@ export function call(b: Builder, operands: Value[], build: () => Value, chooser?
     },
     run(item) {
       if (chooser) defined(item.get(chooser)[0]);
-      item.assign(parameters, operands);
+      const pass = (to: Value, from: Value): unknown => item.values.set(to, b.passed(to.type, item.get(from)));
+      for (const [index, parameter] of parameters.entries()) pass(parameter, operands[index]);
       item.run(body);
-      item.assign([result], values);
+      pass(result, values[0]);
     },
   });
   return result;

@@ -2,12 +2,13 @@
 import { type Builder, poisonOf } from "./builder.ts";
 import { encode } from "./exact-floats.ts";
 import * as floats from "./floats.ts";
-import { type Expression, FLOAT_IDIOMS, INTEGER_IDIOMS, parseIdioms } from "./idioms.ts";
+import { CASTS, type Expression, FLOAT_IDIOMS, INTEGER_IDIOMS, parseIdioms } from "./idioms.ts";
 import * as integers from "./integers.ts";
 import { constant, type Value } from "./program.ts";
 import type { Random } from "./random.ts";
 import * as shapes from "./shapes.ts";
 import { aggregate, FLOATS, half, i1, i8, i16, i32, i64, integer, ones, shaped, single, type Type } from "./types.ts";
+import * as waves from "./waves.ts";
 
 const IDIOMS = { integer: parseIdioms(INTEGER_IDIOMS), float: parseIdioms(FLOAT_IDIOMS), pointer: [] };
 const USUAL_SCALARS = [i1, i8, i16, i16, i32, i32, i32, i32, i64, i64, integer(128), half, single, single, ...FLOATS];
@@ -27,6 +28,7 @@ export class Expressions {
   private readonly integerOperations: string[];
   private readonly floatOperations: string[];
   private readonly producers: Producer[];
+  private readonly mostVectorBits: number;
   private depth = 0;
 
   constructor(
@@ -38,11 +40,20 @@ export class Expressions {
     this.scalars = random.some(USUAL_SCALARS, 0.12);
     if (random.chance(0.3)) this.scalars.push(integer(random.between(2, 128)), integer(8 * random.between(1, 16)));
     this.lengths = random.pick([[0], [0], [0, 2], [2], [0, random.between(1, 9)], [0, 2, 3, 4, 8, 16]]);
+    this.mostVectorBits = random.chance(0.1) ? 2 * MAX_VECTOR_BITS : MAX_VECTOR_BITS;
     this.uniformShare = random.pick([0, 0.3, 0.6, 1]);
     this.integerOperations = random.some(Object.keys(integers.INTEGER_OPERATIONS), 0.3);
     this.floatOperations = random.some(Object.keys(floats.FLOAT_ARITIES), 0.3);
     const { operation, idiom, comparison, conversion } = this;
-    const others = [this.selection, this.reinterpretation, this.element, this.vector, this.member, this.rarity];
+    const others = [
+      this.selection,
+      this.reinterpretation,
+      this.element,
+      this.vector,
+      this.member,
+      this.rarity,
+      this.identity,
+    ];
     this.producers = [operation, operation, operation, idiom, idiom, idiom, comparison, conversion, conversion];
     this.producers = [...random.some(this.producers, 0.8), ...random.some([...others, ...others], 0.4)];
   }
@@ -137,22 +148,32 @@ export class Expressions {
     return this.apply(name, ...operands);
   }
 
-  private idiom(type: Type): Value {
+  private idiom(type: Type, whole: Expression = this.random.pick(IDIOMS[type.scalar.kind])): Value {
+    const { b, random } = this;
     const bound = new Map<string, Value>();
     const build = (expression: Expression): Value => {
       if (typeof expression === "string") {
-        if (!bound.has(expression) || /^[us]\d/.test(expression))
+        if (!bound.has(expression) || /^([us]\d|n$|lane)/.test(expression))
           bound.set(expression, this.atom(type, expression, build));
         return bound.get(expression) as Value;
       }
-      const [name, ...rest] = expression;
+      const [name, ...rest] = expression as [string, ...Expression[]];
+      if (name in CASTS) return this.cast(type, name, rest[0]);
       const operands = rest.map(build);
-      if (name === "pick")
-        return shapes.select(this.b, this.compare(operands[0], operands[1]), operands[2], operands[3]);
-      const commutes = /^(f?add|f?mul|and|or|xor|.min|.max|m..num)$/.test(name as string);
-      return this.apply(name as string, ...(commutes && this.random.chance(0.3) ? operands.reverse() : operands));
+      if (name === "pick") return shapes.select(b, this.compare(operands[0], operands[1]), operands[2], operands[3]);
+      if (name === "mad") return floats.contractible(b, operands, random.pick(["fadd", "fsub"]), random.chance(0.5));
+      const commutes = /^(f?add|f?mul|and|or|xor|.min|.max|m..num)$/.test(name);
+      return this.apply(name, ...(commutes && random.chance(0.3) ? operands.reverse() : operands));
     };
-    return build(this.random.pick(IDIOMS[type.scalar.kind]));
+    return build(whole);
+  }
+
+  /** An expression of the type that `CASTS[name]` gives, as a `type`. */
+  private cast(type: Type, name: string, expression: Expression): Value {
+    const other = CASTS[name](type.scalar);
+    if (!other || other.bits * type.length > 2 * MAX_VECTOR_BITS) return this.value(type);
+    const x = this.idiom(shaped(other.scalar, type.length), expression);
+    return name === "bits" ? shapes.bitcast(this.b, x, type) : this.convert(x, type);
   }
 
   private atom(type: Type, name: string, build: (name: string) => Value): Value {
@@ -168,6 +189,8 @@ export class Expressions {
       );
     if (name === "k" || name === "j") return b.splat(type, random.below(bits));
     if (name === "m" || name === "p") return b.splat(type, ones(random.below(bits)) + BigInt(name === "p"));
+    if (name === "n") return this.cast(type, "narrow", random.pick(["x", "lane"]));
+    if (name === "lane") return this.lane(type);
     if (name === "bit") return integers.resize(b, this.condition(type.length), type, random.chance(0.5));
     const width = Number(name.slice(1));
     if (!width || width >= bits) return this.value(type);
@@ -192,24 +215,42 @@ export class Expressions {
   }
 
   private conversion(type: Type): Value | undefined {
-    const { b, random } = this;
     const from = this.relative(type);
+    return from.scalar.kind === type.scalar.kind && from.bits === type.bits
+      ? undefined
+      : this.convert(this.value(from), type);
+  }
+
+  private convert(x: Value, type: Type): Value {
+    const { b, random } = this;
     const isSigned = random.chance(0.5);
-    if (from.scalar.kind === type.scalar.kind) {
-      if (from.bits === type.bits) return undefined;
-      const x = this.value(from);
-      return type.scalar.kind === "float" ? floats.convertFloat(b, x, type) : integers.resize(b, x, type, isSigned);
-    }
-    if (type.scalar.kind === "float") {
-      const byte = (): Value => this.apply("lshr", this.value(from), b.splat(from, 8 * random.below(4)));
-      const x =
-        from.scalar.bits === 32 && random.chance(0.3)
-          ? this.apply("and", byte(), b.splat(from, 255))
-          : this.value(from);
-      return floats.integerToFloat(b, x, type, isSigned);
-    }
+    if (x.type.scalar.kind === "integer")
+      return (type.scalar.kind === "float" ? floats.integerToFloat : integers.resize)(b, x, type, isSigned);
+    if (type.scalar.kind === "float") return floats.convertFloat(b, x, type);
     const takesAll = type === i32 || type === i64;
-    return floats.floatToInteger(b, random.pick(floats.TO_INTEGER.slice(0, takesAll ? 8 : 4)), this.value(from), type);
+    return floats.floatToInteger(b, random.pick(floats.TO_INTEGER.slice(0, takesAll ? 8 : 4)), x, type);
+  }
+
+  /** Part of a register, or its parts rearranged, which operands can select. */
+  private lane(type: Type): Value {
+    const { b, random } = this;
+    if (type.length) {
+      const x = this.value(type);
+      return shapes.shuffle(
+        b,
+        x,
+        x,
+        type.fields.map(() => random.below(type.length)),
+      );
+    }
+    const length = type.bits === 8 ? 4 : 2;
+    return shapes.extractElement(b, this.value(shaped(type.scalar, length)), b.splat(i32, random.below(length)));
+  }
+
+  /** What depends on the work-item's place. */
+  private identity(type: Type): Value | undefined {
+    if (type === i1) return waves.throughBallot(this.b, this.condition());
+    return type.scalar.kind === "integer" && !type.length ? this.convert(waves.workItemId(this.b), type) : undefined;
   }
 
   private selection(type: Type): Value {
@@ -227,7 +268,10 @@ export class Expressions {
   private vectorOf({ scalar }: Type): Type {
     return shaped(
       scalar,
-      Math.min(this.random.pick([1, 2, 2, 2, 3, 4, 4, 5, 8]), Math.floor(MAX_VECTOR_BITS / scalar.bits)),
+      Math.min(
+        this.random.pick([1, 2, 2, 2, 2, 3, 4, 4, 4, 5, 8, 8, 16, 32]),
+        Math.floor(this.mostVectorBits / scalar.bits),
+      ),
     );
   }
 

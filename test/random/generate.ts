@@ -10,6 +10,7 @@ import type { Program, Value } from "./program.ts";
 import { Random } from "./random.ts";
 import { extractValue, select } from "./shapes.ts";
 import { bytesOf, double, half, i8, i16, i32, i64, integer, isData, single, type Type } from "./types.ts";
+import { workItemId } from "./waves.ts";
 
 export const PROCESSORS = ["gfx600", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"];
 
@@ -30,7 +31,10 @@ export function generate(seed: number, processors: readonly string[] = PROCESSOR
     optLevel: random.chance(0.25) ? (0 as const) : (2 as const),
     globalIsel: random.chance(0.12),
   };
-  return { program: new Generator(random, !cpu.startsWith("gfx6")).program(), options };
+  return {
+    program: new Generator(random, cpu, /^gfx1\d\d\d/.test(cpu) && !options.features ? 32 : 64).program(),
+    options,
+  };
 }
 
 class Generator {
@@ -38,17 +42,27 @@ class Generator {
   private readonly e: Expressions;
   private readonly workItems: number;
   private readonly kinds: (() => void)[];
+  private readonly hasFlat: boolean;
   private nesting = 0;
   private hasCalls = false;
   /** Of each region in reach. */
   private regions: Value[] = [];
+  /** The arrays that hold those, where work-items share one and it is in reach. */
+  private readonly arrays = new Map<Value, Value>();
 
   constructor(
     private readonly random: Random,
-    private readonly hasFlat: boolean,
+    cpu: string,
+    waveSize: number,
   ) {
+    this.hasFlat = !cpu.startsWith("gfx6");
     const flushesAll = random.chance(0.1);
-    this.b = new Builder(random, { single: flushesAll || random.chance(0.3), others: flushesAll });
+    this.b = new Builder(
+      random,
+      { single: flushesAll || random.chance(0.3), others: flushesAll },
+      waveSize,
+      /^gfx[67]/.test(cpu),
+    );
     // Few work-items are quick to evaluate. Many reach the upper half of a mask, and a second wave.
     this.workItems = random.chance(0.06) ? 70 : random.pick([1, 5, 6, 7, 8]);
     this.e = new Expressions(this.b, this.workItems);
@@ -66,11 +80,20 @@ class Generator {
     for (const base of this.regions) this.eachChunk(base, (address) => b.output(memory.load(b, CHUNK, address)));
 
     const mode = (flushes: boolean): string => (flushes ? "preserve-sign,preserve-sign" : "ieee,ieee");
-    const modes = `"denormal-fp-math"="${mode(b.flushed.others)}" "denormal-fp-math-f32"="${mode(b.flushed.single)}"`;
+    const ieee = random.chance(0.15) ? ' "amdgpu-ieee"="false"' : "";
+    const modes = `"denormal-fp-math"="${mode(b.flushed.others)}" "denormal-fp-math-f32"="${mode(b.flushed.single)}"${ieee}`;
     const [vgprs, sgprs] = this.hasCalls ? [64, 64] : [random.pick([24, 32]), random.pick([40, 48])];
     const limits = isCrowded ? ` "amdgpu-num-vgpr"="${vgprs}" "amdgpu-num-sgpr"="${sgprs}"` : "";
-    const attributes = `attributes #0 = { ${modes}${limits} }\nattributes #1 = { noinline ${modes} }`;
-    return { body: b.body, workItems: this.workItems, attributes, withdrawn: b.withdrawn, probes: b.probes };
+    const size = random.chance(0.3) ? ` "amdgpu-flat-work-group-size"="1,${this.workItems}"` : "";
+    const attributes = `attributes #0 = { ${modes}${limits}${size} }\nattributes #1 = { noinline ${modes} }`;
+    return {
+      body: b.body,
+      workItems: this.workItems,
+      attributes,
+      bufferAttributes: random.pick(["", "noalias "]),
+      withdrawn: b.withdrawn,
+      probes: b.probes,
+    };
   }
 
   /** Whatever they leave unused is stored, with a little else, so that most values keep their single use. */
@@ -150,7 +173,11 @@ class Generator {
   private addRegions(): void {
     const { b, random } = this;
     for (const space of new Set(random.some([Space.Global, Space.Local, Space.Constant, Space.Private], 0.25))) {
-      const base = memory.region(b, space, this.workItems);
+      const array = memory.regions(b, space, this.workItems);
+      // A lone work-item's region has a uniform address.
+      const isOwn = !memory.isShared(space) || this.workItems === 1;
+      const base = isOwn ? array : memory.offsetPointer(b, array, REGION_BYTES, workItemId(b), true);
+      if (!isOwn) this.arrays.set(base, array);
       this.regions.push(base);
       if (space !== Space.Constant) this.eachChunk(base, (address) => memory.store(b, this.e.input(CHUNK), address));
     }
@@ -158,7 +185,7 @@ class Generator {
       this.access,
       this.access,
       this.access,
-      ...random.some([this.access, this.atomic, this.transfer], 0.3),
+      ...random.some([this.access, this.atomic, this.transfer, this.walk], 0.3),
     );
   }
 
@@ -175,23 +202,62 @@ class Generator {
     const isFlat = this.hasFlat && random.chance(0.25);
     const base = (): Value => memory.castPointer(b, random.pick(bases), Space.Flat);
     let address = !isFlat ? random.pick(bases) : random.chance(0.5) ? base() : select(b, e.condition(), base(), base());
+    if (random.chance(0.1)) address = memory.disguise(b, address, this.zero(integer(address.type.bits)));
     const places = Math.floor((REGION_BYTES - bytes) / step) + 1;
     const fixed = random.below(places);
     const type = random.pick([i32, i32, i64, i16]);
-    const bias = random.pick([0, 0, 0, 0, 1, 100, 1100, -3, -1100]);
+    const bias = random.pick([0, 0, 0, 0, 0, 1, 100, 1100, 5000, -3, -1100]);
     let index = e.below(type, places - fixed);
     if (bias) index = e.apply("sub", index, b.splat(type, bias));
-    const offset = b.splat(type, fixed + bias);
-    const parts = random.pick([[e.apply("add", index, offset)], [index, offset], [offset, index]]);
+    let parts = [index, b.splat(type, fixed + bias)];
+    const array = random.chance(0.5) ? this.arrays.get(address) : undefined;
+    if (array) parts.push(this.scaled(resize(b, workItemId(b), type, random.chance(0.5)), REGION_BYTES / step));
+    parts = random.shuffled(parts);
+    while (parts.length > 1 && random.chance(0.6)) parts = [e.apply("add", parts[0], parts[1]), ...parts.slice(2)];
+    address = array ?? address;
     for (const part of parts) {
-      address = memory.offsetPointer(
-        b,
-        address,
-        step,
-        random.chance(0.3) ? resize(b, part, i64, bias !== 0 || random.chance(0.5)) : part,
-      );
+      const inBytes = type !== i16 && random.chance(0.15);
+      const count = inBytes ? this.scaled(part, step) : part;
+      const wide = random.chance(0.4) ? resize(b, count, i64, bias !== 0 || random.chance(0.5)) : count;
+      address = memory.offsetPointer(b, address, inBytes ? 1 : step, wide, address === array);
     }
     return address;
+  }
+
+  private scaled(x: Value, factor: number): Value {
+    const isShift = Number.isInteger(Math.log2(factor)) && this.random.chance(0.7);
+    return this.e.apply(isShift ? "shl" : "mul", x, this.b.splat(x.type, isShift ? Math.log2(factor) : factor));
+  }
+
+  /** A zero that the compiler does not know of. */
+  private zero(type: Type): Value {
+    return this.b.input(type, [[0n]], this.random.pick([undefined, "uniform"]));
+  }
+
+  /** A loop that steps through memory, with a pointer or with its counter. */
+  private walk(): void {
+    const { b, e, random } = this;
+    const type = random.pick([i8, i16, i32, i32, i64, single, integer(32, 2)]);
+    const size = bytesOf(type);
+    const start = this.address(5 * size, true, size);
+    if (!start) return;
+    let here = start;
+    control.loop(b, {
+      trips: e.value(i32),
+      initial: [start, e.value(type)],
+      head: (counter, carried) => {
+        const index = (): Value => resize(b, counter, random.pick([i32, i64]), random.chance(0.5));
+        here = random.chance(0.5) ? carried[0] : memory.offsetPointer(b, start, size, index());
+        return [b.splat(integer(1), 0), ...carried];
+      },
+      tail: (carried) =>
+        this.statements(random.below(2), () => {
+          const next = memory.offsetPointer(b, here, size, b.splat(i32, 1));
+          const found = memory.load(b, type, random.pick([here, next]));
+          memory.store(b, carried[1], random.pick([here, next]));
+          return [next, found];
+        }),
+    });
   }
 
   /** One access, or a run of neighbours that might merge. */

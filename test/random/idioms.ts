@@ -4,8 +4,23 @@
  * `x`, `y`, `z` and `w` are any values, `c` and `d` any constants, `k` and `j` constant shift counts, `m` a mask of
  * low bits and `p` a power of two. Each is the same throughout an expression, and `~c` is the complement of `c`.
  * `u24` and `s24` are new values that fit in so many bits, `bit` is an extended boolean, and `pick` is a select by any
- * comparison of its first two operands.
+ * comparison of its first two operands. `n` is a new value of half the width, extended; `lane` is a new lane of a
+ * vector, or a shuffle; `mad` is a product and a sum that may be fused. `CASTS` compute their operand in another type.
  */
+import { double, FLOATS, half, i32, integer, type Scalar, single, type Type } from "./types.ts";
+
+const floatOf = (bits: number): Type | undefined => FLOATS.find((type) => type.bits === bits);
+const resized = ({ kind }: Scalar, bits: number): Type | undefined =>
+  kind === "float" ? floatOf(bits) : bits >= 1 && bits <= 128 ? integer(bits) : undefined;
+
+/** The operand's type, from the result's. `bits` reinterprets, and the others convert. */
+export const CASTS: Record<string, (result: Scalar) => Type | undefined> = {
+  wide: (result) => resized(result, 2 * result.bits),
+  narrow: (result) => resized(result, result.bits >> 1),
+  bits: ({ kind, bits }) => (kind === "float" ? integer(bits) : floatOf(bits)),
+  int: () => i32,
+  float: ({ bits }) => (bits <= 16 ? half : bits <= 32 ? single : double),
+};
 
 export const INTEGER_IDIOMS = `
 add (shl x 1) y; add (shl x 2) y; add (shl x 3) y; add (shl x 4) y; add (shl x k) y; shl (add x y) k; shl (add x c) k
@@ -29,6 +44,17 @@ pick x y x y; pick x y y x; pick x c x c; pick x 0 (sub 0 x) x; pick (pick x y c
 pick (and x p) 0 y z; pick x y -1 0; pick x y 1 0; pick (add x y) x z w; pick u16 c x y; pick s16 c x y
 udiv x p; sdiv x p; urem x p; srem x p; udiv x c; sdiv x c; urem x c; srem x c; sdiv (shl x 3) 8; sdiv (mul s8 6) 6
 udiv u20 u20; urem u20 u8; sdiv s20 s20; srem s21 s8; udiv u24 u24; sdiv s24 s24; udiv u32 u32; sdiv s32 s32; srem s33 s32; udiv u16 c; sdiv s16 c
+add n n; sub n x; mul n n; add (mul n n) z; or (shl n 16) n; or (shl n 32) n; and n c; pick n n x y; pick n c x y; udiv n n; srem n n; shl n k
+add lane lane; mul lane lane; add (mul lane lane) lane; shl lane k; smax lane x; or lane lane; pick lane lane x y; add (narrow (add x c)) d
+wide (lshr (mul n n) 16); wide (lshr (mul n n) 32); wide (ashr (mul n n) 32); wide (lshr (mul n n) 64); wide (lshr x k); wide (ashr x k); wide (add x y)
+wide (shl x k); wide (udiv n n); wide (lshr (add n n) 1); wide (smin (smax x -32768) 32767); wide (umin (add n n) 255); wide (ctlz n); wide (pick x y n c)
+narrow (add x y); narrow (mul x y); narrow (shl x k); narrow (lshr x k); narrow (sub x y); narrow (smin x y); narrow (xor x -1); narrow (pick x y z c)
+pick x 0 -1 (ctlz x); pick x 0 (cttz x) -1; pick x 0 32 (cttz x); xor (ctlz x) 31; sub (xor x (ashr x 31)) (ashr x 31); smax x (sub 0 x); sub (umax x y) (umin x y)
+or (shl x y) (lshr x (sub 32 y)); or (shl x 8) (lshr y 24); sub (shl 1 (and x 31)) 1; and x (add (shl 1 (and y 31)) -1); and x (sub 0 x); and x (add x -1)
+or (and x 255) (and y -256); or (and (lshr x 8) 255) (and (shl y 8) 65280); or (and x 65535) (and y -65536); or (lshr x 16) (and y -65536)
+add (mul x c) (mul y c); add (add x c) (add y d); sub (add x y) x; add (sub x y) y; add (sub 0 x) y; add (xor x -1) 1; sub (mul x y) z; add (udiv x y) (urem x y)
+and bit bit; or bit bit; and x bit; mul x bit; xor bit -1; add (add x y) bit; sub (sub x y) bit; pick bit 0 x y; add (pick x y c d) c; and (pick x y c 0) z
+bits (fneg x); bits (fabs x); and (bits (fadd x y)) m; lshr (bits (fmul x y)) 16; float (floor x); float (floor (fadd x 0.5)); float (trunc x); float (int u16); float n
 `;
 
 export const FLOAT_IDIOMS = `
@@ -40,6 +66,14 @@ minnum (minnum x y) z; maxnum (maxnum x y) z; minnum (maxnum x y) z; maxnum (min
 minnum (maxnum x 0) 1; maxnum (minnum (fadd x y) 1) 0; minnum (maxnum (fmul x y) 0) 1; minnum (maxnum x c) d; maxnum (minnum x c) d
 canonicalize (fadd x y); canonicalize (fmul x 1); canonicalize (fneg x); canonicalize (minnum x y); canonicalize c; copysign c x; copysign x c
 pick x y x y; pick x y y x; pick x 0 (fneg x) x; pick (fabs x) c (fneg y) (fabs z); pick x y (fneg (fabs z)) c
+fma n n n; fma n n z; fma (fneg n) (fabs n) z; mad n n z; mad x y n; fadd n x; fmul n n; fsub x n; fadd (narrow (fmul x y)) z; pick n n x y; pick n c x y; sqrt n
+wide (fma n n n); wide (fma x y n); wide (fmul x y); wide (fadd n n); wide (fmul n c); wide (fdiv n n); wide (sqrt n); wide (minnum (maxnum (fma n n n) 0) 1); wide (fneg x)
+narrow (fneg x); narrow (fabs x); narrow (wide x); wide (narrow x); wide (wide x); fneg (wide x); fneg n; copysign x n; copysign (wide x) y; canonicalize n
+fadd lane lane; fmul (fneg lane) lane; fma lane lane lane; mad lane x lane; minnum lane lane; fneg lane; mad x y (mad z w c); mad x c d; mad (fneg x) y z; mad x 2 y
+bits (xor (bits x) p); bits (and (bits x) m); bits (or (bits x) c); bits (shl n 16); bits (pick x y c d); fadd (bits (xor (bits x) -2147483648)) y; fmul (bits (and (bits x) 2147483647)) y
+int (and (lshr x 8) 255); int (and (lshr x 16) 255); int (lshr x 24); int u8; int s8; int u16; int s16; int bit; int n; int (float x); int (narrow (narrow lane)); fmul (int bit) x
+fneg (pick x y c d); fneg (pick x y (fneg z) c); fabs (pick x y z c); fmul x (pick y z 2 0.5); fmul x (pick y z 1 0); fadd x (pick y z 0 w); fneg (floor x); fneg (fdiv x y); fneg (sqrt x)
+minimum (minimum x y) z; maximum (minimum x y) z; minimum (maximum x 0) 1; fsub (fneg x) y; fsub x (fneg y); fmul (fneg x) (fneg y); fmul (fabs x) (fabs x); fma x 1 y; fma x y 0; fma x y -0
 `;
 
 export type Expression = string | readonly Expression[];

@@ -20,13 +20,15 @@ export enum Space {
 export const REGION_BYTES = 64;
 const SPACING = 1n << 20n;
 
-/** The address of the work-item's region. A lone work-item's is uniform, and all share the constant one. */
-export function region(b: Builder, space: Space, workItems: number): Value {
+/** The start of the array of all work-items' regions. All share the constant one, and each has its own stack. */
+export function regions(b: Builder, space: Space, workItems: number): Value {
   const type = pointer(space);
   const row = `[${REGION_BYTES} x i8]`;
   const contents = space === Space.Constant ? b.random.bits(8 * REGION_BYTES) : undefined;
+  const isArgument = space === Space.Global && b.random.chance(0.7);
   const text = (printer: Printer): string => {
     if (space === Space.Private) return `alloca ${row}, align 16, addrspace(5)`;
+    if (isArgument) return `getelementptr i8, ${type.text} %heap, i32 0`;
     const name = `@region${space}`;
     const bytes = contents
       ?.toString(16)
@@ -36,14 +38,16 @@ export function region(b: Builder, space: Space, workItems: number): Value {
       .join("\\");
     const kind = contents === undefined ? `global [${workItems} x ${row}] undef` : `constant ${row} c"\\${bytes}"`;
     printer.globals.add(`${name} = internal addrspace(${space}) ${kind}, align 16`);
-    return `getelementptr ${row}, ${type.text} ${name}, i32 ${contents === undefined && workItems > 1 ? "%id" : 0}`;
+    return `getelementptr i8, ${type.text} ${name}, i32 0`;
   };
   const start = (_: Cells[], item: WorkItem): Cells => {
     item.memory[space] = contents === undefined ? [0n, 0n] : [contents, -1n];
-    return [BigInt(space) * SPACING];
+    return [BigInt(space) * SPACING - BigInt(isShared(space) ? item.id * REGION_BYTES : 0)];
   };
   return b.instruction(type, [], text, start);
 }
+
+export const isShared = (space: Space): boolean => space === Space.Global || space === Space.Local;
 
 function locate(item: WorkItem, address: Cell, bytes: number): [memory: [bigint, bigint], bit: bigint] {
   const offset = defined(address) % SPACING;
@@ -74,7 +78,7 @@ function alignment(b: Builder) {
   };
 }
 
-export function offsetPointer(b: Builder, base: Value, stride: number, index: Value): Value {
+export function offsetPointer(b: Builder, base: Value, stride: number, index: Value, isArray = false): Value {
   const isInside = (cell: Cell): boolean => (cell as bigint) % SPACING <= REGION_BYTES && (cell as bigint) > 0n;
   const text = (flags: string): string => `getelementptr ${flags}[${stride} x i8], ${typed(base)}, ${typed(index)}`;
   const meaning = ([address, count]: Cell[]): Cell => {
@@ -83,8 +87,19 @@ export function offsetPointer(b: Builder, base: Value, stride: number, index: Va
     return step > -SPACING / 8n && step < SPACING / 8n ? address + step : undefined;
   };
   return b.lanewise(base.type, [base, index], text, meaning, {
-    inbounds: ([address], result) => isInside(address) && isInside(result),
+    inbounds: ([address], result) => (isArray || isInside(address)) && isInside(result),
   });
+}
+
+/** The same address, by way of an integer to which `zero` is added, so that the compiler cannot tell where it points. */
+export function disguise(b: Builder, address: Value, zero: Value): Value {
+  const text = (printer: Printer): string => {
+    const bits = printer.name("%bits");
+    printer.line(`${bits} = ptrtoint ${typed(address)} to ${zero.type.text}`);
+    printer.line(`${bits}.sum = add ${typed(zero)}, ${bits}`);
+    return `inttoptr ${zero.type.text} ${bits}.sum to ${address.type.text}`;
+  };
+  return b.instruction(address.type, [address, zero], text, ([cells, [added]]) => (added === 0n ? cells : [undefined]));
 }
 
 export const castPointer = (b: Builder, address: Value, space: Space): Value =>

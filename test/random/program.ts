@@ -48,6 +48,8 @@ export interface Program {
   readonly body: Statement[];
   readonly workItems: number;
   readonly attributes: string;
+  /** Of the kernel's three buffers. */
+  readonly bufferAttributes: string;
   readonly withdrawn: Withdrawn;
   /** Withdrawn statements that would store each intermediate value. */
   readonly probes: readonly Statement[];
@@ -181,7 +183,8 @@ export class Printer {
   constructor(readonly program: Program) {
     this.markNeeded(program.body);
     const body = this.capture(() => this.print(program.body));
-    const parameters = ["ptr addrspace(1) %outputs", "ptr addrspace(1) %inputs", ...this.arguments.map(typed)];
+    const buffers = ["outputs", "inputs", "heap"].map((name) => `ptr addrspace(1) ${program.bufferAttributes}%${name}`);
+    const parameters = [...buffers, ...this.arguments.map(typed)];
     this.text = `declare i32 @llvm.amdgcn.workitem.id.x()
 ${[...this.globals].join("\n")}
 define amdgpu_kernel void @k(${parameters.join(", ")}) #0 {

@@ -28,6 +28,11 @@ export class Random {
     return items[this.below(items.length)];
   }
 
+  shuffled<Item>(items: readonly Item[]): Item[] {
+    const rest = [...items];
+    return items.map(() => rest.splice(this.below(rest.length), 1)[0]);
+  }
+
   /** At least one of `items`. */
   some<Item>(items: readonly Item[], share: number): Item[] {
     return [this.pick(items), ...items.filter(() => this.chance(share))];
