@@ -7,7 +7,6 @@ import { resolveFrameIndices } from "./passes/allocate/frame-indices.ts";
 import { assignBanks } from "./passes/banks/banks.ts";
 import { coalesce } from "./passes/coalesce/coalesce.ts";
 import { combine } from "./passes/combine/combine.ts";
-import { mergeBufferAccesses } from "./passes/combine/merge-buffers.ts";
 import { expandArithmetic } from "./passes/expand/arithmetic.ts";
 import { expandMemoryOperations } from "./passes/expand/memory.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
@@ -23,6 +22,8 @@ import { insertWaits } from "./passes/finalize/waits.ts";
 import { layOut } from "./passes/layout/layout.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
 import { lowerMasks } from "./passes/masks/masks.ts";
+import { mergeBufferAccesses } from "./passes/merge/buffers.ts";
+import { mergePointerAccesses } from "./passes/merge/pointers.ts";
 import { chooseModes } from "./passes/modes/modes.ts";
 import { switchModes } from "./passes/modes/switches.ts";
 import { foldOperands } from "./passes/optimize/fold-operands.ts";
@@ -55,6 +56,7 @@ export const pipeline: readonly Pass[] = [
   { name: "unwritten-loads", run: markUnwrittenLoads, when: departsFromLlvm },
   // combine
   { name: "combine", run: combine, when: departsFromLlvm },
+  { name: "merge-accesses", run: mergePointerAccesses, when: departsFromLlvm },
   // legalize
   { name: "legalizer", run: legalize },
   { name: "combine-legal", run: combine, when: departsFromLlvm },

@@ -141,6 +141,9 @@ export enum Op {
   G_SEXTLOAD,
   G_ZEXTLOAD,
   G_STORE,
+  /** Two values of one size at two immediate offsets from an LDS address. The load's result holds both. */
+  G_AMDGPU_LOAD_PAIR,
+  G_AMDGPU_STORE_PAIR,
   G_FENCE,
   G_MEMCPY,
   G_MEMMOVE,

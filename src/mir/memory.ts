@@ -19,7 +19,7 @@ export enum Access {
   /** The input promises that all lanes load from one address. */
   Uniform = 1 << 12,
   /** The floats of an atomic operation are `bfloat`. */
-  BFloat = 1 << 12,
+  BFloat = 1 << 11,
   /** The program vouches that the memory is of a kind on which float atomics work. */
   CoarseGrained = 1 << 13,
   /** An atomic operation may flush denormals. */

@@ -87,6 +87,8 @@ export enum InstFlag {
   Within2Ulp5 = 1 << 18,
   /** A `BUNDLE` that has just the operands that MIR text gave it. Any other is printed with a summary of its members. */
   Verbatim = 1 << 19,
+  /** A pointer sum from an `inbounds` address computation. */
+  InBounds = 1 << 20,
   /** A call that needs nothing of its caller's frame, and preserves what the caller must. */
   TailCall = 1 << 24,
   /** It runs in every lane, in every lane of the active quads, or in the active lanes that are no helpers. */

@@ -1,11 +1,12 @@
 /** Questions about the definitions of registers in SSA form. */
+
 import { Op, type Opcode } from "../isa/opcodes.ts";
 import { isVirtual, NO_REG, type Reg, WHOLE } from "../isa/registers.ts";
 import { fail } from "../support/diagnostics.ts";
 import { F16, F32, F64, type FloatFormat, f64FromBits, floatFromBits } from "../support/floats.ts";
 import type { MachineFunction } from "./function.ts";
 import { type Inst, InstFlag, NO_INST } from "./operands.ts";
-import { bitsOf, elementBits, type Type } from "./types.ts";
+import { bitsOf, elementBits, s32, type Type } from "./types.ts";
 
 /** `reg`, or what it is a plain copy of. */
 export function skipCopies(fn: MachineFunction, reg: Reg): Reg {
@@ -111,4 +112,13 @@ export function splitConstantOffset(fn: MachineFunction, reg: Reg): [base: Reg, 
     opcode === Op.G_ADD || opcode === Op.G_PTR_ADD || (opcode === Op.G_OR && fn.hasFlag(def, InstFlag.Disjoint));
   const offset = isSum ? constantOf(fn, fn.reg(def, 2)) : undefined;
   return offset === undefined ? [reg, 0] : [fn.reg(def, 1), offset];
+}
+
+/** The register that a 16-bit value is a half of, and which half. */
+export function halfOf(fn: MachineFunction, reg: Reg): [Reg, number] {
+  const truncation = definedBy(fn, reg, Op.G_TRUNC);
+  if (truncation === NO_INST || fn.type(fn.reg(truncation, 1)) !== s32) return [reg, 0];
+  const word = fn.reg(truncation, 1);
+  const shift = definedBy(fn, word, Op.G_LSHR);
+  return shift !== NO_INST && constantOf(fn, fn.reg(shift, 2)) === 16 ? [fn.reg(shift, 1), 1] : [word, 0];
 }

@@ -59,3 +59,9 @@ export function widenConstantPointer(b: GenericBuilder, address: Reg, type: Type
   const high = b.fn.info.integerAttribute("amdgpu-32bit-address-high-bits", 0);
   return b.merge(type, [b.asInteger(address), b.constant(s32, high)]);
 }
+
+/** What the two offsets of an LDS instruction on a pair of `bytes` each must count to be these; or 0 if nothing will do. */
+export function pairUnit(bytes: number, first: number, second: number): number {
+  const fits = (unit: number): boolean => (first | second) % unit === 0 && Math.max(first, second) < 256 * unit;
+  return fits(bytes) ? bytes : fits(64 * bytes) ? 64 * bytes : 0;
+}

@@ -1,5 +1,6 @@
 /** Moves operands to the bank in which their instruction needs them. */
 
+import { KnownBits } from "../../analysis/known-bits.ts";
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { isVirtual, type Reg } from "../../isa/registers.ts";
@@ -10,8 +11,10 @@ import { Bank, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { isConstantOpcode } from "../../mir/queries.ts";
 import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
 import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
+import { splitPointer } from "../pointers.ts";
 import { isBufferBase } from "../select/addressing.ts";
 import { selectorOf } from "../select/selectors.ts";
+import { Anchors } from "./anchors.ts";
 import { loadByLanes } from "./scalar-buffer-loads.ts";
 import { buildWaterfalls, type Waterfall } from "./waterfall.ts";
 
@@ -20,6 +23,7 @@ const MAX_VECTOR_LOAD_BYTES = 16;
 
 export class Crossings {
   private readonly b: GenericBuilder;
+  private readonly anchors: Anchors | undefined;
   private readonly waterfalls: Waterfall[] = [];
 
   constructor(
@@ -27,6 +31,7 @@ export class Crossings {
     private readonly divergent: Uint8Array,
   ) {
     this.b = new GenericBuilder(fn);
+    this.anchors = fn.options.globalIsel ? undefined : new Anchors(this.b, new KnownBits(fn));
   }
 
   run(): void {
@@ -52,6 +57,8 @@ export class Crossings {
 
   private feed(inst: Inst): void {
     const { fn, b } = this;
+    const opcode = fn.opcode(inst);
+    if (opcode >= Op.G_LOAD && opcode <= Op.G_STORE && this.runsOnVectorUnit(inst)) this.anchors?.apply(inst);
     const selector = selectorOf(fn, inst);
     const scalarOperands = selector?.scalarOperands?.(fn, inst) ?? NONE;
     // Selection copies scalar operands where it must. LLVM's MIR has a copy of each already.
@@ -122,18 +129,21 @@ export class Crossings {
     const [result, address] = [fn.reg(load, 0), fn.reg(load, 1)];
     const access = fn.memory(load) as MemoryAccess;
     const type = vector(MAX_VECTOR_LOAD_BYTES / 4, s32);
+    const parts = splitPointer(fn, address);
+    const [base, start] = fn.type(parts[0]) === fn.type(address) ? parts : [address, 0];
     const firstNew = fn.regLimit;
     const pieces: Reg[] = [];
     b.before(load);
     for (let offset = 0; offset < access.bytes; offset += MAX_VECTOR_LOAD_BYTES) {
-      pieces.push(b.load(type, b.offsetPointer(address, offset), access.resized(type, offset)));
+      pieces.push(b.load(type, b.offsetPointer(base, start + offset), access.resized(type, offset)));
     }
     // The register stays, since its uniformity is known.
     fn.setReg(fn.definition(b.merge(fn.type(result), pieces)), 0, result);
     fn.erase(load);
     for (let reg = firstNew as Reg; reg < fn.regLimit; reg++) {
       const opcode = fn.opcode(fn.definition(reg));
-      fn.setBank(reg, opcode === Op.G_CONSTANT ? Bank.Sgpr : opcode === Op.G_PTR_ADD ? fn.bank(address) : Bank.Vgpr);
+      fn.setBank(reg, opcode === Op.G_CONSTANT ? Bank.Sgpr : opcode === Op.G_PTR_ADD ? fn.bank(base) : Bank.Vgpr);
     }
+    for (const piece of pieces) this.anchors?.apply(fn.definition(piece));
   }
 }

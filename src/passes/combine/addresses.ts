@@ -8,62 +8,89 @@ import { type Inst, InstFlag } from "../../mir/operands.ts";
 import { bitsOf, isVector } from "../../mir/types.ts";
 import { type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
 
-const MAX_DEPTH = 4;
+const MAX_DEPTH = 6;
 /** Small enough that no sum or product of such constants is inexact. */
 const MAX_OFFSET = 2 ** 30;
+/** An index within this of -2^31 is taken to be out of bounds. */
+const MAX_INDEX_STEP = 2 ** 24;
 
-/** What an extension needs of the arithmetic under it, so that it distributes over that. */
-const PROMISES: Partial<Record<Op, InstFlag>> = {
-  [Op.G_SEXT]: InstFlag.NoSignedWrap,
-  [Op.G_ZEXT]: InstFlag.NoUnsignedWrap,
-};
+/** In which arithmetic `value = rest + constant` must hold. */
+enum Arithmetic {
+  /** That of the value's own type, which wraps. */
+  Modular,
+  /** The same, in the offset of an `inbounds` address. */
+  InBounds,
+  /** That of whole numbers, so that an extension distributes over the sum. */
+  Unsigned,
+  Signed,
+}
+
+/** Whether the sum, product or shift has the result that it would have on whole numbers. */
+function isExact(b: Rewriter, inst: Inst, arithmetic: Arithmetic): boolean {
+  const { fn, known } = b;
+  if (arithmetic <= Arithmetic.InBounds || fn.opcode(inst) === Op.G_OR) return true;
+  if (fn.hasFlag(inst, arithmetic === Arithmetic.Signed ? InstFlag.NoSignedWrap : InstFlag.NoUnsignedWrap)) return true;
+  const [left, right] = [known.unsignedBits(fn.reg(inst, 1)), known.unsignedBits(fn.reg(inst, 2))];
+  const width = bitsOf(b.typeAt(inst, 0)) - (arithmetic === Arithmetic.Signed ? 1 : 0);
+  if (fn.opcode(inst) === Op.G_ADD) return Math.max(left, right) < width;
+  return left + (fn.opcode(inst) === Op.G_MUL ? right : (b.constantAt(inst, 2) ?? width)) <= width;
+}
 
 /**
- * The constant c for which `reg` = rest + c, or 0. Under an extension, sums must keep `promise`, and the constant
- * must be the outermost addend: the other addends might wrap without it.
+ * How the operand of an extension splits. Taking a positive constant from a 32-bit index changes its sign wrongly
+ * only if the index is close to -2^31. Like `llc`, this takes no `inbounds` address to lie that far below its base.
  */
-function constantPart(b: Rewriter, reg: Reg, promise: InstFlag, depth: number): number {
+function arithmeticUnder(b: Rewriter, extension: Inst, outer: Arithmetic, depth: number): Arithmetic {
+  const isUnsigned = b.fn.opcode(extension) === Op.G_ZEXT;
+  if (isUnsigned) return Arithmetic.Unsigned;
+  const isIndex = outer === Arithmetic.InBounds && bitsOf(b.typeAt(extension, 1)) === 32;
+  const step = isIndex ? constantPart(b, b.operand(extension, 1), Arithmetic.Modular, depth + 1) : 0;
+  return step > 0 && step < MAX_INDEX_STEP ? Arithmetic.Modular : Arithmetic.Signed;
+}
+
+/**
+ * The constant c for which `reg` = rest + c, or 0. Unsigned terms only shrink without it, so they still do not wrap.
+ * Signed ones might, so there it must be the outermost addend.
+ */
+function constantPart(b: Rewriter, reg: Reg, arithmetic: Arithmetic, depth: number): number {
   const { fn } = b;
   const def = fn.definition(reg);
   const opcode = fn.opcode(def) as Op;
   if (depth === MAX_DEPTH) return 0;
   if (opcode === Op.G_SEXT || opcode === Op.G_ZEXT) {
-    return promise ? 0 : constantPart(b, fn.reg(def, 1), PROMISES[opcode] as InstFlag, depth + 1);
+    if (arithmetic > Arithmetic.InBounds) return 0;
+    return constantPart(b, fn.reg(def, 1), arithmeticUnder(b, def, arithmetic, depth), depth + 1);
   }
-  if (opcode !== Op.G_ADD && opcode !== Op.G_SHL && opcode !== Op.G_MUL) return 0;
+  const isSum = opcode === Op.G_ADD || (opcode === Op.G_OR && fn.hasFlag(def, InstFlag.Disjoint));
+  if ((!isSum && opcode !== Op.G_SHL && opcode !== Op.G_MUL) || !isExact(b, def, arithmetic)) return 0;
   const constant = b.constantAt(def, 2);
-  if (promise) return opcode === Op.G_ADD && constant !== undefined && keeps(b, def, promise, constant) ? constant : 0;
-  if (opcode === Op.G_ADD) {
-    return (
-      constant ??
-      constantPart(b, fn.reg(def, 1), promise, depth + 1) + constantPart(b, fn.reg(def, 2), promise, depth + 1)
-    );
-  }
-  if (constant === undefined || (opcode === Op.G_SHL && (constant & ~31) !== 0)) return 0;
-  const scaled = constantPart(b, fn.reg(def, 1), promise, depth + 1) * (opcode === Op.G_SHL ? 2 ** constant : constant);
-  return Math.abs(scaled) < MAX_OFFSET ? scaled : 0;
-}
-
-function keeps(b: Rewriter, sum: Inst, promise: InstFlag, constant: number): boolean {
-  if (promise === InstFlag.NoUnsignedWrap && constant < 0) return false;
-  return (
-    b.fn.hasFlag(sum, promise) ||
-    (constant >= 0 && b.known.isNonNegative(b.operand(sum, 0)) && b.known.isNonNegative(b.operand(sum, 1)))
-  );
+  if (constant !== undefined && constant < 0 && arithmetic === Arithmetic.Unsigned) return 0;
+  if (arithmetic === Arithmetic.Signed && !(isSum && constant !== undefined)) return 0;
+  if (!isSum && (constant === undefined || (opcode === Op.G_SHL && (constant & ~31) !== 0))) return 0;
+  const left = arithmetic === Arithmetic.Signed ? 0 : constantPart(b, fn.reg(def, 1), arithmetic, depth + 1);
+  const part = isSum
+    ? left + (constant ?? constantPart(b, fn.reg(def, 2), arithmetic, depth + 1))
+    : left * (opcode === Op.G_SHL ? 2 ** (constant as number) : (constant as number));
+  return Math.abs(part) < MAX_OFFSET ? part : 0;
 }
 
 /** The rest that `constantPart` speaks of. */
-function variablePart(b: Rewriter, reg: Reg, promise: InstFlag, depth: number): Reg {
+function variablePart(b: Rewriter, reg: Reg, arithmetic: Arithmetic, depth: number): Reg {
   const { fn } = b;
-  if (constantPart(b, reg, promise, depth) === 0) return reg;
+  if (constantPart(b, reg, arithmetic, depth) === 0) return reg;
   const def = fn.definition(reg);
-  const opcode = fn.opcode(def) as Op;
-  const inner = PROMISES[opcode];
-  if (inner) return b.convert(opcode, fn.type(reg), variablePart(b, fn.reg(def, 1), inner, depth + 1));
-  const isByConstant = b.constantAt(def, 2) !== undefined;
-  if (opcode === Op.G_ADD && isByConstant) return fn.reg(def, 1);
-  const left = variablePart(b, fn.reg(def, 1), promise, depth + 1);
-  return b.binary(opcode, left, isByConstant ? fn.reg(def, 2) : variablePart(b, fn.reg(def, 2), promise, depth + 1));
+  const opcode = fn.opcode(def) === Op.G_OR ? Op.G_ADD : (fn.opcode(def) as Op);
+  if (opcode === Op.G_SEXT || opcode === Op.G_ZEXT) {
+    const rest = variablePart(b, fn.reg(def, 1), arithmeticUnder(b, def, arithmetic, depth), depth + 1);
+    return b.convert(opcode, fn.type(reg), rest);
+  }
+  if (arithmetic === Arithmetic.Signed) return fn.reg(def, 1);
+  const left = variablePart(b, fn.reg(def, 1), arithmetic, depth + 1);
+  const flags = arithmetic === Arithmetic.Unsigned ? InstFlag.NoUnsignedWrap : InstFlag.None;
+  if (b.constantAt(def, 2) === undefined) {
+    return b.binary(opcode, left, variablePart(b, fn.reg(def, 2), arithmetic, depth + 1), flags);
+  }
+  return opcode === Op.G_ADD ? left : b.binary(opcode, left, fn.reg(def, 2), flags);
 }
 
 function combinePointerSum(b: Rewriter, inst: Inst): Reg {
@@ -73,18 +100,20 @@ function combinePointerSum(b: Rewriter, inst: Inst): Reg {
   if (isVector(fn.type(base))) return UNCHANGED;
   const constant = b.constantAt(inst, 2);
   if (constant === 0) return base;
+  const inBounds = fn.flags(inst) & InstFlag.InBounds;
   const inner = b.inner(inst, 1, Op.G_PTR_ADD);
   const earlier = b.constantAt(inner, 2);
   if (earlier !== undefined) {
     if (constant !== undefined) return b.offsetPointer(fn.reg(inner, 1), earlier + constant);
-    return b.offsetPointer(b.binary(Op.G_PTR_ADD, fn.reg(inner, 1), offset), earlier);
+    return b.offsetPointer(b.binary(Op.G_PTR_ADD, fn.reg(inner, 1), offset, inBounds), earlier);
   }
   if (constant !== undefined) return UNCHANGED;
-  const part = constantPart(b, offset, InstFlag.None, 0);
+  const arithmetic = inBounds ? Arithmetic.InBounds : Arithmetic.Modular;
+  const part = constantPart(b, offset, arithmetic, 0);
   // LDS variables have constant addresses.
   const address = bitsOf(fn.type(base)) <= 64 ? b.constantAt(inst, 1) : undefined;
   if (part === 0 && address === undefined) return UNCHANGED;
-  const rest = variablePart(b, offset, InstFlag.None, 0);
+  const rest = variablePart(b, offset, arithmetic, 0);
   if (address !== undefined) return b.offsetPointer(b.cast(rest, fn.type(base)), address + part);
   return b.offsetPointer(b.binary(Op.G_PTR_ADD, base, rest), part);
 }

@@ -1,5 +1,5 @@
 /** 64-bit arithmetic takes two instructions or more. Where 32 bits are known to do, it becomes 32-bit arithmetic. */
-import { Op } from "../../isa/opcodes.ts";
+import { Op, type Opcode } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { type Inst, InstFlag, NO_INST } from "../../mir/operands.ts";
 import { unsignedPredicate } from "../../mir/predicates.ts";
@@ -11,6 +11,9 @@ const lowWord = (b: Rewriter, reg: Reg): Reg => b.resize(reg, s32);
 /** The low word of a sum, a product or a logical operation depends only on its operands' low words. */
 const LOW_WORD_OPERATIONS: readonly Op[] = [Op.G_ADD, Op.G_SUB, Op.G_MUL, Op.G_AND, Op.G_OR, Op.G_XOR, Op.G_SHL];
 
+/** If one of these is known to fit a word, so are its operands. */
+const GROWING_OPERATIONS: readonly Opcode[] = [Op.G_ADD, Op.G_MUL, Op.G_SHL];
+
 function onLowWords(b: Rewriter, inst: Inst, flags: InstFlag): Reg {
   const opcode = b.fn.opcode(inst) as Op;
   if (opcode === Op.G_SHL && ((b.constantAt(inst, 2) ?? -1) & ~31) !== 0) return UNCHANGED;
@@ -20,7 +23,11 @@ function onLowWords(b: Rewriter, inst: Inst, flags: InstFlag): Reg {
 function narrowResult(b: Rewriter, inst: Inst): Reg {
   const result = b.operand(inst, 0);
   if (b.fn.type(result) !== s64 || b.known.unsignedBits(result) > 32) return UNCHANGED;
-  const narrow = onLowWords(b, inst, b.fn.opcode(inst) === Op.G_ADD ? InstFlag.NoUnsignedWrap : InstFlag.None);
+  const narrow = onLowWords(
+    b,
+    inst,
+    GROWING_OPERATIONS.includes(b.fn.opcode(inst)) ? InstFlag.NoUnsignedWrap : b.fn.flags(inst) & InstFlag.Disjoint,
+  );
   return narrow && b.resize(narrow, s64, Op.G_ZEXT);
 }
 

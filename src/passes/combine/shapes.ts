@@ -2,6 +2,7 @@
  * Cancels changes of shape against each other: splits against merges, extensions against truncations, casts against
  * casts. Legalizing wraps every operation in these, and relies on them to vanish between one operation and the next.
  */
+
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { type Inst, NO_INST } from "../../mir/operands.ts";
@@ -9,13 +10,14 @@ import {
   bigConstantOf,
   constantDefinition,
   definedBy,
+  halfOf,
   isCastOpcode,
   isMergeOpcode,
   isUndefined,
   operandRegs,
   resultIndex,
 } from "../../mir/queries.ts";
-import { bitsOf, elementBits, elementOf, isScalar, isVector, s1, s32, type Type } from "../../mir/types.ts";
+import { bitsOf, elementBits, elementOf, isScalar, isVector, s1, s32, type Type, v2s16 } from "../../mir/types.ts";
 import { forOpcodes, type Rewriter, type Rewrites, replaceResults, UNCHANGED } from "../rewrite.ts";
 
 /** Regroups pieces into pieces of `type`, if one size divides the other. */
@@ -66,8 +68,18 @@ function splitKnownValue(b: Rewriter, source: Reg, type: Type, count: number): R
   return [low, ...new Array(count - 1).fill(opcode === Op.G_ZEXT ? b.constant(s32, 0) : b.ashr(low, 31))];
 }
 
+function wordOfHalves(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  if (b.typeAt(inst, 0) !== v2s16 || fn.options.globalIsel) return UNCHANGED;
+  const [low, lowAt] = halfOf(fn, fn.reg(inst, 1));
+  const [high, highAt] = halfOf(fn, fn.reg(inst, 2));
+  return low === high && lowAt === 0 && highAt === 1 ? b.cast(low, v2s16) : UNCHANGED;
+}
+
 /** Pieces of one value, put back in their order, are that value or one aligned part of it. */
 function foldMerge(b: Rewriter, inst: Inst): Reg {
+  const whole = wordOfHalves(b, inst);
+  if (whole) return whole;
   const { fn } = b;
   const type = b.typeAt(inst, 0);
   const count = fn.operandCount(inst) - 1;

@@ -1,10 +1,11 @@
 /** Source modifiers: the negations, absolute values and choices of half that a vector instruction does for nothing. */
+
 import { SourceModifier, ValueType } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Bank, NO_INST } from "../../mir/operands.ts";
-import { constantDefinition, constantOf, definedBy, resultIndex, skipCopies } from "../../mir/queries.ts";
+import { constantDefinition, definedBy, halfOf, resultIndex, skipCopies } from "../../mir/queries.ts";
 import { dwordCount, s32 } from "../../mir/types.ts";
 import type { Selection } from "./selection.ts";
 
@@ -67,15 +68,6 @@ export class ModifiedSource {
     this.modifiers |= (firstAt & 1 ? SourceModifier.OpSel : 0) | (secondAt & 1 ? SourceModifier.OpSelHi : 0);
     this.reg = isWide ? pairAround(s, first, firstAt & ~1) : first;
   }
-}
-
-/** The register that a 16-bit value is a half of, and which half. */
-export function halfOf(fn: MachineFunction, reg: Reg): [Reg, number] {
-  const truncation = definedBy(fn, reg, Op.G_TRUNC);
-  if (truncation === NO_INST || fn.type(fn.reg(truncation, 1)) !== s32) return [reg, 0];
-  const word = fn.reg(truncation, 1);
-  const shift = definedBy(fn, word, Op.G_LSHR);
-  return shift !== NO_INST && constantOf(fn, fn.reg(shift, 2)) === 16 ? [fn.reg(shift, 1), 1] : [word, 0];
 }
 
 /** The tuple that a word is a lane of, and which lane. */

@@ -1,4 +1,5 @@
 /** The selectors that are written as code. Whatever they do not select goes to the rules. */
+
 import { Op } from "../../isa/opcodes.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { Inst } from "../../mir/operands.ts";
@@ -10,6 +11,7 @@ import { graphicsSelectors } from "./graphics.ts";
 import { imageSelectors } from "./image.ts";
 import { MATRIX_INTRINSIC, matrixSelector } from "./matrix.ts";
 import { memorySelectors } from "./memory.ts";
+import { pairSelectors } from "./pairs.ts";
 import type { Selector, Selectors } from "./selection.ts";
 import { shapeSelectors } from "./shapes.ts";
 import { waveSelectors } from "./waves.ts";
@@ -20,6 +22,7 @@ const all: Selectors = {
   ...conditionSelectors,
   ...graphicsSelectors,
   ...memorySelectors,
+  ...pairSelectors,
   ...imageSelectors,
   ...bufferSelectors,
   ...waveSelectors,

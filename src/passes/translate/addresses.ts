@@ -5,7 +5,7 @@ import { InstructionFlag } from "../../ir/instructions.ts";
 import type { IrType } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
-import type { InstFlag } from "../../mir/operands.ts";
+import { InstFlag } from "../../mir/operands.ts";
 import { elementBits, isVector, laneCount, s32, s64, type Type, vector } from "../../mir/types.ts";
 import type { Translator } from "./translator.ts";
 
@@ -34,7 +34,8 @@ export function elementAddress(
       offset += step;
     } else {
       const wide = b.resize(spread(t, t.regOf(index), type), offsetType, Op.G_SEXT);
-      address = b.binary(Op.G_PTR_ADD, address, scale(t, wide, stride, flags as InstFlag), flags as InstFlag);
+      const inBounds = irFlags & InstructionFlag.InBounds ? InstFlag.InBounds : InstFlag.None;
+      address = b.binary(Op.G_PTR_ADD, address, scale(t, wide, stride, flags as InstFlag), flags | inBounds);
     }
     if (level > 0) current = current.memberType(known ?? 0);
   }
