@@ -1,5 +1,5 @@
 /**
- * Bundles the library and the command into `dist/`, or a given folder.
+ * Bundles the library, the command and the playground into `dist/`, or a given folder.
  * `--package` builds for publishing: with type declarations, and minified.
  */
 import { execFileSync } from "node:child_process";
@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "esbuild";
 import yaml from "yaml";
+import { buildPlayground } from "../playground/build.js";
 
 const { values, positionals } = parseArgs({ options: { package: { type: "boolean" } }, allowPositionals: true });
 const [dist = "dist"] = positionals;
@@ -37,6 +38,8 @@ await build({
   external: ["../yaml.cjs"],
   plugins: [lazyYaml],
 });
+
+await buildPlayground(join(dist, "playground"));
 
 if (values.package) {
   const compiler = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json", "--outDir", `${dist}/types`];

@@ -11,6 +11,7 @@ import { printFunction, printModuleDocument } from "./mir/text/printer.ts";
 import { MirFile } from "./mir/text/reader.ts";
 import { choosePasses, type PassChoice, TRANSLATOR } from "./pass-choice.ts";
 import { PassRunner, type PassTime, type RunOptions } from "./pass-runner.ts";
+import { type ListedInstruction, Listing } from "./passes/emit/listing.ts";
 import { ModuleEmitter } from "./passes/emit/module.ts";
 import type { FunctionStats } from "./passes/emit/program.ts";
 import { planModule } from "./passes/module/plan.ts";
@@ -37,6 +38,8 @@ export interface CompileOptions extends TargetOptions, PassChoice, RunOptions {
   readonly dualIssue?: boolean;
   /** For a module that has no `amdhsa_code_object_version` flag. 5 by default. */
   readonly codeObjectVersion?: number;
+  /** Fills the result's `listing`. */
+  readonly listing?: boolean;
 }
 
 export interface CompileResult<Code extends string | Uint8Array = string | Uint8Array> {
@@ -45,6 +48,8 @@ export interface CompileResult<Code extends string | Uint8Array = string | Uint8
   readonly functions: readonly FunctionStats[];
   /** With `timePasses`: each pass, reading and emitting included, in the order of its first run. */
   readonly times: readonly PassTime[];
+  /** With `listing`: each instruction of the assembly, in order. */
+  readonly listing: readonly ListedInstruction[];
 }
 
 type Input = string | Uint8Array;
@@ -76,7 +81,8 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
   const { passes, isComplete } = choosePasses(options, module.options, isMir);
 
   const kind = options.output === "null" || isComplete ? (options.output ?? "asm") : "mir";
-  const output = createOutput(kind, module, () => mir?.irText ?? source.text());
+  const listing = options.listing ? new Listing(source) : undefined;
+  const output = createOutput(kind, module, listing, () => mir?.irText ?? source.text());
   const finish = (fn: MachineFunction): void => {
     for (const pass of passes) runner.run(pass, fn);
     // The passes after allocation do not keep live-ins, but readers of MIR expect them.
@@ -99,7 +105,7 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
     }
   }
   const code = runner.step("emit", undefined, () => output.finish());
-  return { code, functions: output.stats ?? [], times: runner.times };
+  return { code, functions: output.stats ?? [], times: runner.times, listing: listing?.instructions ?? [] };
 }
 
 /** No IR starts with a `#` comment or a document marker. */
@@ -125,7 +131,12 @@ function codeOptions(ir: IrModule, options: CompileOptions): CodeOptions {
   return { optLevel: optLevel === 3 ? 2 : optLevel, globalIsel, abortsSelection, dualIssue, verify, codeObjectVersion };
 }
 
-function createOutput(kind: OutputKind, module: MachineModule, irText: () => string): Output {
+function createOutput(
+  kind: OutputKind,
+  module: MachineModule,
+  listing: Listing | undefined,
+  irText: () => string,
+): Output {
   switch (kind) {
     case "null":
       return { addFunction: () => {}, finish: () => "" };
@@ -136,7 +147,7 @@ function createOutput(kind: OutputKind, module: MachineModule, irText: () => str
     case "asm":
     case "obj":
     case "hsaco":
-      return new ModuleEmitter(module, kind);
+      return new ModuleEmitter(module, kind, listing);
     default:
       fail(NO_POSITION, `unsupported output '${kind}'`);
   }

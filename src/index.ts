@@ -1,3 +1,4 @@
+export type { Pressure } from "./analysis/pressure.ts";
 export { type AssembleOptions, type AssembleResult, assemble } from "./assemble.ts";
 export { type CompileOptions, type CompileResult, compile, type OutputKind } from "./compile.ts";
 export { type DisassembleOptions, disassemble } from "./disassemble.ts";
@@ -6,8 +7,11 @@ export type { RunOptions, Statistics } from "./emulator/machine.ts";
 export { type ArgumentResult, type Difference, type RunResult, run } from "./emulator/run.ts";
 export { type EffectOptions, recordEffects } from "./emulator/stand-in/effects.ts";
 export type { Effects } from "./emulator/stand-in/recorder.ts";
+export { formatElement, parseLaunch } from "./emulator/text.ts";
 export type { ElementType } from "./emulator/values.ts";
+export { processorNames } from "./isa/processors.ts";
 export { passNames } from "./pass-choice.ts";
-export { InternalError, type PassTime } from "./pass-runner.ts";
+export { InternalError, type PassDetails, type PassTime } from "./pass-runner.ts";
+export type { ListedInstruction } from "./passes/emit/listing.ts";
 export type { FunctionStats } from "./passes/emit/program.ts";
 export { type Diagnostic, WavesmithError } from "./support/diagnostics.ts";

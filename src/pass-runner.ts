@@ -1,4 +1,5 @@
 /** Runs the steps of one compilation: times them, verifies and shows their results, and names the one that fails. */
+import { type Pressure, registerPressure } from "./analysis/pressure.ts";
 import { type MachineFunction, Property } from "./mir/function.ts";
 import { printFunction } from "./mir/text/printer.ts";
 import { verifyFunction } from "./mir/verifier/verify.ts";
@@ -10,8 +11,15 @@ export interface RunOptions {
   /** Runs the verifier after every pass. */
   readonly verify?: boolean;
   /** Receives the function's MIR, under a heading, after every pass. */
-  readonly printAfterAll?: (text: string) => void;
+  readonly printAfterAll?: (text: string, details: PassDetails) => void;
   readonly timePasses?: boolean;
+}
+
+export interface PassDetails {
+  readonly pass: string;
+  readonly functionName: string;
+  /** After each instruction. Empty while the function is in SSA form. Call it before the next pass runs. */
+  pressure(): Pressure[];
 }
 
 export interface PassTime {
@@ -69,7 +77,11 @@ export class PassRunner {
   /** Shows and verifies what the pass `name` left. */
   inspect(name: string, fn: MachineFunction, mustVerify = false): void {
     const { printAfterAll, verify } = this.options;
-    printAfterAll?.(`# *** IR Dump After ${name} ***\n${this.step("print", fn.info.name, () => printFunction(fn))}`);
+    printAfterAll?.(`# *** IR Dump After ${name} ***\n${this.step("print", fn.info.name, () => printFunction(fn))}`, {
+      pass: name,
+      functionName: fn.info.name,
+      pressure: () => (fn.is(Property.Ssa) ? [] : registerPressure(fn)),
+    });
     if (!verify && !mustVerify) return;
     const faults = this.step(VERIFIER.name, fn.info.name, () => verifyFunction(fn));
     if (faults.length === 0) return;

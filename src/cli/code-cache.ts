@@ -87,8 +87,8 @@ export function loadBundle(path: string): unknown {
   if (!bundles.has(path)) {
     const module = { exports: {} };
     const load = (name: string): unknown => (name[0] === "." ? loadBundle(join(dirname(path), name)) : require(name));
-    const source = `(function (module, exports, require) {${readFileSync(path, "latin1")}\n})`;
-    compile(source, path).runInThisContext()(module, module.exports, load);
+    const source = `(function (module, exports, require, __dirname) {${readFileSync(path, "latin1")}\n})`;
+    compile(source, path).runInThisContext()(module, module.exports, load, dirname(path));
     bundles.set(path, module.exports);
   }
   return bundles.get(path);

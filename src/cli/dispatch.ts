@@ -11,6 +11,7 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   mc: "Assemble, or disassemble bytes written as text",
   objdump: "Show an object's kernels, their resources and their code",
   run: "Run a kernel in the emulator",
+  playground: "Open an editor in the browser that compiles as you type",
 };
 
 export type LoadCommand = (name: string) => Command;

@@ -12,6 +12,8 @@ export interface Host {
   /** Whether a person is watching the reports. */
   isTerminal(): boolean;
   hasColors(): boolean;
+  /** Set where a command must end before anything else can happen, so that it cannot leave a server running. */
+  readonly isWorker?: true;
   /** Told the size of the input, if the command has just one. */
   expectInput?(bytes: number): void;
 }

@@ -56,6 +56,7 @@ export function respond(text: string, startup: readonly string[], load: LoadComm
     throw Object.assign(new Error(cause), { code: "ENOTSUP" });
   };
   const host: Host = {
+    isWorker: true,
     directory: resolve(sandboxDir),
     readInput: () => refuse("a worker takes its input from files"),
     write: (data) => {

@@ -301,3 +301,6 @@ export const processors: readonly Processor[] = [
   row("gfx1201", 0x4e, rdna4, largeRegisterFile),
   row("gfx12-generic", 0x59, rdna4),
 ];
+
+/** What `cpu` takes: for each processor its name, and then its old names. */
+export const processorNames = (): string[][] => processors.map(({ names }) => [...names]);

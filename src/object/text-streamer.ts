@@ -55,6 +55,11 @@ export class TextStreamer extends Streamer {
     this.useTarget(target);
   }
 
+  /** The characters written. */
+  get length(): number {
+    return this.text.length;
+  }
+
   useTarget(target: Target): void {
     this.printer = new InstructionPrinter(target, (index) => expressionText(this.expressions[index]));
     this.encoder = new InstructionEncoder(target);

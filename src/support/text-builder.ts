@@ -5,10 +5,13 @@ const LINES_PER_CHUNK = 256;
  * garbage collector would spend longer on them than the printer did. Joining lines as they come lets them die young.
  */
 export class TextBuilder {
+  /** In characters. */
+  length = 0;
   private text = "";
   private lines: string[] = [];
 
   line(text: string): void {
+    this.length += text.length + 1;
     if (this.lines.push(text) === LINES_PER_CHUNK) this.flush();
   }
 

@@ -1,6 +1,6 @@
 /** `wavesmith llc`: the compiler, with `llc`'s flags and defaults. */
 import { type CompileOptions, compile, type OutputKind } from "../../compile.ts";
-import { processors } from "../../isa/processors.ts";
+import { processorNames } from "../../isa/processors.ts";
 import { VERIFIER } from "../../pass-choice.ts";
 import { defineCommand, PROCESSOR_OPTIONS, processorOptions } from "../command.ts";
 import { reporting, Status } from "../errors.ts";
@@ -96,7 +96,13 @@ export const command = defineCommand({
   options,
   run(args, host) {
     if (args.text("mcpu") === "help") {
-      writeFile("-", processors.map(({ names }) => `${names.join(", ")}\n`).join(""), host);
+      writeFile(
+        "-",
+        processorNames()
+          .map((names) => `${names.join(", ")}\n`)
+          .join(""),
+        host,
+      );
       return Status.Success;
     }
     const shared = compileOptions(args, host);

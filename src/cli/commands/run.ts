@@ -3,10 +3,8 @@ import { compile } from "../../compile.ts";
 import type { Launch } from "../../emulator/launch.ts";
 import { DEFAULT_MAX_STEPS, type Statistics } from "../../emulator/machine.ts";
 import { type ArgumentResult, type Difference, run } from "../../emulator/run.ts";
-import { ELEMENT_TYPES, type Element, type ElementType } from "../../emulator/values.ts";
+import { formatElement, parseLaunch } from "../../emulator/text.ts";
 import { isElf } from "../../object/elf-reader.ts";
-import { fail, NO_POSITION, Source, withSource } from "../../support/diagnostics.ts";
-import { roundTo } from "../../support/floats.ts";
 import { defineCommand, PROCESSOR_OPTIONS, processorOptions } from "../command.ts";
 import { reportDiagnostics } from "../errors.ts";
 import { CommandError, displayName, readFile, writeFile } from "../files.ts";
@@ -35,7 +33,7 @@ export const command = defineCommand({
   run(args, host) {
     const launchFile = args.text("launch");
     if (launchFile === undefined) throw new CommandError("'--launch' is needed, to say what to run");
-    const written = readLaunch(launchFile, host);
+    const written = parseLaunch(new TextDecoder().decode(readFile(launchFile, host)), displayName(launchFile));
     const { cpu, features } = processorOptions(args, host);
     const launch = cpu ? { ...written, cpu } : written;
     const result = run(readObject(args.file(), launch?.cpu, features, host), launch, {
@@ -60,22 +58,6 @@ function wholeNumber(args: RunArguments, name: "seed" | "max-steps"): number | u
   if (text !== undefined && !/^\d+$/.test(text))
     throw new CommandError(`'--${name}' must be a whole number, not '${text}'`);
   return args.number(name);
-}
-
-/** `run` checks the fields. */
-function readLaunch(file: string, host: Host): Launch {
-  const text = new TextDecoder().decode(readFile(file, host)).replaceAll("\u00a0", " ");
-  return withSource(new Source(displayName(file), text), () => {
-    try {
-      return JSON.parse(text);
-    } catch (error) {
-      const [, cause, position] = /^(.*?)(?: in JSON at position (\d+).*|, .*)?$/s.exec((error as Error).message) ?? [];
-      return fail(
-        position ? Buffer.byteLength(text.slice(0, Number(position))) : NO_POSITION,
-        `invalid JSON: ${cause}`,
-      );
-    }
-  });
 }
 
 function readObject(file: string, cpu: unknown, features: string | undefined, host: Host): Uint8Array {
@@ -103,22 +85,10 @@ function asJson(launch: Launch, results: readonly ArgumentResult[]): string {
   return `${JSON.stringify({ args })}\n`;
 }
 
-/** A float gets the fewest digits that read back as the same value of its type. */
-function show(type: ElementType, value: Element): string {
-  const { format } = ELEMENT_TYPES[type];
-  if (!format || typeof value === "bigint") return String(value);
-  if (Object.is(value, -0)) return "-0";
-  for (let digits = 1; digits < 17 && !Number.isSafeInteger(value); digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (roundTo(format, short) === value) return String(short);
-  }
-  return String(value);
-}
-
 function asText(launch: Launch, results: readonly ArgumentResult[]): string {
   const lines = results.map(({ type, values }, i) => {
     if (!isBuffer(launch, i)) return "";
-    const shown = values.slice(0, SHOWN_VALUES).map((value) => ` ${show(type, value)}`);
+    const shown = values.slice(0, SHOWN_VALUES).map((value) => ` ${formatElement(type, value)}`);
     const rest = values.length > SHOWN_VALUES ? ` ... (${values.length - SHOWN_VALUES} more; --json gives all)` : "";
     return `args[${i}] ${type}[${values.length}]:${shown.join("")}${rest}\n`;
   });
@@ -128,7 +98,7 @@ function asText(launch: Launch, results: readonly ArgumentResult[]): string {
 function differenceMessages(differences: readonly Difference[], results: readonly ArgumentResult[]): string[] {
   const messages = differences.slice(0, SHOWN_DIFFERENCES).map(({ argument, index, actual, expected }) => {
     const { type } = results[argument];
-    return `args[${argument}][${index}] is ${show(type, actual)}, but ${show(type, expected)} is expected`;
+    return `args[${argument}][${index}] is ${formatElement(type, actual)}, but ${formatElement(type, expected)} is expected`;
   });
   const rest = differences.length - messages.length;
   return rest > 0 ? [...messages, `${rest} more elements differ`] : messages;

@@ -9,8 +9,10 @@ import { physicalName } from "../../mir/text/names.ts";
 import { RelocationType } from "../../object/elf.ts";
 import { AsmSymbol, type Expression, offsetBy, Reference } from "../../object/expression.ts";
 import type { SectionSpec, Streamer } from "../../object/streamer.ts";
+import { TextStreamer } from "../../object/text-streamer.ts";
 import { blockComments } from "./comments.ts";
 import { InlineAssembly } from "./inline-assembly.ts";
+import type { Listing } from "./listing.ts";
 import type { GlobalSymbols } from "./symbols.ts";
 
 /** By MIR's `Relocation`. */
@@ -48,12 +50,15 @@ export class CodeEmitter {
   readonly inlineAssembly: InlineAssembly;
   private readonly inst = new McInstruction();
   private fn!: MachineFunction;
+  /** Counts the function's instructions. */
+  private index = 0;
   /** By `Block`. */
   private labels: (AsmSymbol | undefined)[] = [];
 
   constructor(
     private readonly out: Streamer,
     private readonly symbols: GlobalSymbols,
+    private readonly listing?: Listing,
   ) {
     this.inlineAssembly = new InlineAssembly(out, symbols);
   }
@@ -65,10 +70,12 @@ export class CodeEmitter {
     out.useTarget(fn.target);
     this.labelTargets(number);
     const comments = out.isText ? blockComments(fn, number) : undefined;
+    this.listing?.startFunction(fn);
+    this.index = 0;
     let size = 0;
     for (let block = fn.entry, place = 0; block !== NO_BLOCK; block = fn.nextBlock(block), place++) {
       this.startBlock(block, place, comments?.[place]);
-      for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
+      for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst), this.index++) {
         const op = fn.opcode(inst);
         const { format, traits, name } = describe(op);
         out.position = fn.position(inst);
@@ -108,16 +115,17 @@ export class CodeEmitter {
   }
 
   private instruction(inst: Inst, op: Opcode): number {
-    const { fn } = this;
+    const { fn, out } = this;
+    if (this.listing && out instanceof TextStreamer) this.listing.add(this.index, out.position, out.length);
     const mc = this.inst.reset(op);
     const count = describe(op).operands.length;
     for (let index = 0; index < count; index++) {
       const kind = fn.kind(inst, index);
       if (kind === Kind.Register) mc.add(McKind.Register, fn.reg(inst, index));
       else if (kind === Kind.Immediate) mc.add(McKind.Immediate, fn.imm(inst, index), fn.high(inst, index));
-      else mc.add(McKind.Expression, this.out.expressions.push(this.address(inst, index, kind)) - 1);
+      else mc.add(McKind.Expression, out.expressions.push(this.address(inst, index, kind)) - 1);
     }
-    return this.out.instruction(mc);
+    return out.instruction(mc);
   }
 
   private address(inst: Inst, index: number, kind: Kind): Expression {

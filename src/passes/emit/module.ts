@@ -24,6 +24,7 @@ import { fail, NO_POSITION } from "../../support/diagnostics.ts";
 import { CodeEmitter } from "./code.ts";
 import { resourceComments } from "./comments.ts";
 import { kernelMetadata, moduleMetadata } from "./hsa-metadata.ts";
+import type { Listing } from "./listing.ts";
 import { PalMetadata } from "./pal-metadata.ts";
 import { describeProgram, type FunctionStats, type Program, summarize } from "./program.ts";
 import { addCallees, measure, type Resources } from "./resources.ts";
@@ -52,6 +53,7 @@ export class ModuleEmitter {
   constructor(
     private readonly module: MachineModule,
     private readonly output: "asm" | "obj" | "hsaco",
+    listing?: Listing,
   ) {
     const target = fileTarget(module);
     const out = output === "asm" ? new TextStreamer(target) : new ObjectStreamer(target);
@@ -60,7 +62,7 @@ export class ModuleEmitter {
     // Version 6 is version 5 with generic processors.
     this.version = isGeneric(target) && module.options.codeObjectVersion === 5 ? 6 : module.options.codeObjectVersion;
     this.symbols = new GlobalSymbols(module.ir, out);
-    this.code = new CodeEmitter(out, this.symbols);
+    this.code = new CodeEmitter(out, this.symbols, listing);
     this.pal = target.os === "amdpal" ? new PalMetadata(module.ir) : undefined;
 
     out.section(TEXT);
