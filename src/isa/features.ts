@@ -88,6 +88,8 @@ export const baseline = {
   hasFmacF64: false,
   hasMadMix: false,
   hasFmaMix: false,
+  /** `v_minimum_*` and `v_maximum_*`, which pass NaNs on. */
+  hasStrictMinMax: false,
   /** `v_trunc_f64`, `v_floor_f64` and their kin. */
   hasRoundingF64: false,
   /** Sine and cosine take only a fraction of a turn. */

@@ -215,6 +215,7 @@ const rdna4 = family(rdna35, {
   caches: "rdna4",
   hasArchitectedSgprs: true,
   hasScalarArithmetic64: true,
+  hasStrictMinMax: true,
   zeroExtendsProgramCounter: true,
   hasIndependentDualMoves: true,
   hasGds: false,

@@ -3,13 +3,24 @@ import { Op } from "../isa/opcodes.ts";
 import type { Reg } from "../isa/registers.ts";
 import type { MachineFunction } from "../mir/function.ts";
 import type { GenericBuilder } from "../mir/generic-builder.ts";
-import { Predicate } from "../mir/operands.ts";
+import { type Inst, InstFlag, Predicate } from "../mir/operands.ts";
 import { floatConstantOf, intrinsicName } from "../mir/queries.ts";
 import { elementBits, laneCount, s32, type Type, vector } from "../mir/types.ts";
 
 export function keepsDenormals(fn: MachineFunction, type: Type): boolean {
   const { mode } = fn.info;
   return (elementBits(type) === 32 ? mode.denormals32 : mode.denormals16And64) !== 0;
+}
+
+/** The other flags go with `unsafe-fp-math`. */
+const FLAG_ATTRIBUTES: Partial<Record<InstFlag, string>> = {
+  [InstFlag.NoNaNs]: "no-nans-fp-math",
+  [InstFlag.NoInfs]: "no-infs-fp-math",
+};
+
+/** Whether `inst` has a fast-math flag, or its function an attribute that stands for it. */
+export function permits(fn: MachineFunction, inst: Inst, flag: InstFlag): boolean {
+  return fn.hasFlag(inst, flag) || fn.info.attribute(FLAG_ATTRIBUTES[flag] ?? "unsafe-fp-math") === "true";
 }
 
 /** The one instruction that multiplies and adds no slower than two would, if there is one. */

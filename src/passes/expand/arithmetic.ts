@@ -11,6 +11,7 @@ import { GenericBuilder } from "../../mir/generic-builder.ts";
 import { type Inst, InstFlag, NO_BLOCK, NO_INST, Predicate } from "../../mir/operands.ts";
 import { bitsOf, elementBits, s1, s16, s32, s64, scalar } from "../../mir/types.ts";
 import { Floats } from "../float-builder.ts";
+import { permits } from "../floats.ts";
 import { buildLoop } from "./loops.ts";
 
 type Expansion = (b: GenericBuilder, x: Reg, y: Reg, opcode: Op) => Reg;
@@ -34,7 +35,7 @@ export function expandArithmetic(fn: MachineFunction): void {
 
 function expansionOf(fn: MachineFunction, inst: Inst): Expansion | undefined {
   const opcode = fn.opcode(inst);
-  if (opcode === Op.G_FREM) return fn.hasFlag(inst, InstFlag.ApproximateFunctions) ? undefined : floatRemainder;
+  if (opcode === Op.G_FREM) return permits(fn, inst, InstFlag.ApproximateFunctions) ? undefined : floatRemainder;
   const isDivision = opcode >= Op.G_UDIV && opcode <= Op.G_SREM;
   return isDivision && elementBits(fn.type(fn.reg(inst, 0))) > 64 ? wideDivision : undefined;
 }

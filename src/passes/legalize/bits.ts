@@ -3,13 +3,15 @@ import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { type Inst, Predicate } from "../../mir/operands.ts";
 import { bigConstantOf, constantOf, operandRegs } from "../../mir/queries.ts";
-import { bitsOf, s16, s32, s64, scalar } from "../../mir/types.ts";
+import { bitsOf, elementOf, isVector, s16, s32, s64, scalar, v2s16 } from "../../mir/types.ts";
 import { isPowerOfTwo, nextPowerOfTwo } from "../../support/integers.ts";
 import { CHANGED, forOpcodes, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
-import { byLanes, isNativeWord, packs16, wholeWords } from "./actions.ts";
+import { byLanes, isNativeWord, packs16, splitLanes, wholeWords } from "./actions.ts";
 
 /** The word that starts `count` bits into `high:low`. */
 function funnel(b: Rewriter, high: Reg, low: Reg, count: number): Reg {
+  if (count !== 0 && constantOf(b.fn, high) === 0) return b.lshr(low, count);
+  if (count !== 0 && constantOf(b.fn, low) === 0) return b.shl(high, 32 - count);
   return count === 0 ? low : b.ternary(Op.G_FSHR, high, low, b.constant(s32, count));
 }
 
@@ -44,7 +46,13 @@ function legalizeShift(b: Rewriter, inst: Inst): Reg {
   if (type === s64 && known < 32) return UNCHANGED;
   const words = b.words(source);
   const top = words[words.length - 1];
-  if (type === s64 && opcode === Op.G_ASHR) return b.fromWords(type, [b.ashr(top, known & 31), b.ashr(top, 31)]);
+  // An extension keeps what is known of the result in sight.
+  if (type === s64 && opcode !== Op.G_SHL)
+    return b.convert(
+      opcode === Op.G_ASHR ? Op.G_SEXT : Op.G_ZEXT,
+      s64,
+      opcode === Op.G_ASHR ? b.ashr(top, known & 31) : b.lshr(top, known & 31),
+    );
   const zero = b.constant(s32, 0);
   const above = opcode === Op.G_ASHR ? b.ashr(top, 31) : zero;
   const word = (index: number): Reg => (index < 0 ? zero : (words[index] ?? above));
@@ -148,10 +156,19 @@ function legalizeReversal(b: Rewriter, inst: Inst): Reg {
   return b.resize(b.lshr(b.merge(wholeWords(type), words.reverse()), -bitsOf(type) & 31), type);
 }
 
+/** Reversing a word reverses both its halves, and swaps them. */
+function reverseLanes(b: Rewriter, inst: Inst): Reg {
+  const type = b.typeAt(inst, 0);
+  if (!isVector(type)) return legalizeReversal(b, inst);
+  if (type !== v2s16) return splitLanes(b, inst, elementOf(type) === s16 ? 2 : 1);
+  const reversed = b.unary(b.fn.opcode(inst) as Op, b.asInteger(b.operand(inst, 1)));
+  return b.cast(funnel(b, reversed, reversed, 16), type);
+}
+
 export const bitRules: Rewrites = {
   ...forOpcodes([Op.G_SHL, Op.G_LSHR, Op.G_ASHR], byLanes(legalizeShift, packs16)),
   ...forOpcodes([Op.G_FSHL, Op.G_FSHR], byLanes(legalizeFunnelShift)),
   [Op.G_CTPOP]: byLanes(legalizePopulationCount),
   ...forOpcodes([Op.G_CTLZ, Op.G_CTTZ, Op.G_CTLZ_ZERO_UNDEF, Op.G_CTTZ_ZERO_UNDEF], byLanes(legalizeCountZeros)),
-  ...forOpcodes([Op.G_BSWAP, Op.G_BITREVERSE], byLanes(legalizeReversal)),
+  ...forOpcodes([Op.G_BSWAP, Op.G_BITREVERSE], reverseLanes),
 };

@@ -8,7 +8,7 @@ import { f32FromBits } from "../../support/floats.ts";
 import { forOpcodes, type Rewriter, type Rewrites } from "../rewrite.ts";
 import { byLanes, widen } from "./actions.ts";
 
-/** Operands of this many bits divide exactly enough in single precision. */
+/** A dividend of this many bits, less its sign, divides exactly enough in single precision. */
 const FLOAT_DIVISION_BITS = 20;
 
 type Division = readonly [quotient: Reg, remainder: Reg];
@@ -35,9 +35,15 @@ function divideSigned(b: Rewriter, x: Reg, y: Reg, isExact: boolean): Division {
   const bits = bitsOf(b.fn.type(x));
   const constant = bigConstantOf(b.fn, y);
   if (constant) return withRemainder(b, x, y, signedQuotientByConstant(b, x, BigInt.asIntN(bits, constant), isExact));
+  const size = Math.max(b.known.signedBits(x), b.known.signedBits(y));
+  if (bits === 32 && b.known.signedBits(x) <= FLOAT_DIVISION_BITS + 1) return divideInFloat(b, x, y, true);
+  // The least number divided by -1 needs one more bit.
+  if (bits === 64 && size <= 32 && b.known.signedBits(x) < 32) {
+    const [quotient, remainder] = divideSigned(b, narrowed(b, x), narrowed(b, y), isExact);
+    return [b.resize(quotient, s64, Op.G_SEXT), b.resize(remainder, s64, Op.G_SEXT)];
+  }
   const xSign = b.ashr(x, bits - 1);
   const ySign = b.ashr(y, bits - 1);
-  const size = Math.max(b.known.signedBits(x), b.known.signedBits(y));
   const [quotient, remainder] = divide(b, b.unary(Op.G_ABS, x), b.unary(Op.G_ABS, y), size);
   return [b.withSign(quotient, b.xor(xSign, ySign)), b.withSign(remainder, xSign)];
 }
@@ -64,15 +70,23 @@ function divide(
     );
     return (constant & (constant - 1n)) === 0n ? [division[0], b.and(x, b.bigConstant(type, constant - 1n))] : division;
   }
-  if (size <= FLOAT_DIVISION_BITS) {
-    const estimate = b.binary(Op.G_FMUL, toFloat(b, x), b.unary(Op.G_AMDGPU_RCP_IFLAG, toFloat(b, y)));
-    return corrected(b, withRemainder(b, x, y, b.unary(Op.G_FPTOUI, estimate)), y);
-  }
+  if (type === s32 && Math.min(size, b.known.unsignedBits(x)) <= FLOAT_DIVISION_BITS)
+    return divideInFloat(b, x, y, false);
   // Each Newton step doubles the reciprocal's correct bits. The quotient is then at most two too small.
   const negated = b.sub(b.constant(type, 0), y);
   const improve = (z: Reg): Reg => b.add(z, b.binary(Op.G_UMULH, z, b.mul(negated, z)));
   const reciprocal = type === s32 ? improve(reciprocal32(b, y)) : improve(improve(reciprocal64(b, y)));
   return corrected(b, corrected(b, withRemainder(b, x, y, b.binary(Op.G_UMULH, x, reciprocal)), y), y);
+}
+
+/**
+ * The reciprocal's ulp and two roundings come to 2^-22, so raising the estimate by 3 * 2^-23 keeps it from falling
+ * short of a whole quotient. It is then too large by under 2^-20, and a fraction is 1 / x or more short of the next.
+ */
+function divideInFloat(b: Rewriter, x: Reg, y: Reg, isSigned: boolean): Division {
+  const [dividend, divisor] = [x, y].map((word) => b.unary(isSigned ? Op.G_SITOFP : Op.G_UITOFP, word));
+  const estimate = b.binary(Op.G_FMUL, times(b, dividend, 1 + 3 * 2 ** -23), b.unary(Op.G_AMDGPU_RCP_IFLAG, divisor));
+  return withRemainder(b, x, y, b.unary(isSigned ? Op.G_FPTOSI : Op.G_FPTOUI, estimate));
 }
 
 function narrowed(b: Rewriter, value: Reg): Reg {

@@ -5,7 +5,7 @@ import { type Inst, InstFlag, Predicate } from "../../mir/operands.ts";
 import { operandRegs } from "../../mir/queries.ts";
 import { bitsOf, elementOf, isVector, s1, s16, s32, s64, type Type } from "../../mir/types.ts";
 import { Floats } from "../float-builder.ts";
-import { isCanonical } from "../floats.ts";
+import { isCanonical, permits } from "../floats.ts";
 import {
   CHANGED,
   forOpcodes,
@@ -61,7 +61,7 @@ const ignoringNaN =
   (ieeeOpcode: Op): Rewrite =>
   (b, inst) => {
     const { fn } = b;
-    if (!fn.info.mode.ieee || fn.hasFlag(inst, InstFlag.NoNaNs)) return UNCHANGED;
+    if (!fn.info.mode.ieee || permits(fn, inst, InstFlag.NoNaNs)) return UNCHANGED;
     const [x, y] = operandRegs(fn, inst, 1).map((reg) =>
       isCanonical(fn, reg) ? reg : b.unary(Op.G_FCANONICALIZE, reg),
     );
@@ -75,14 +75,18 @@ function legalizeExtremum(ieeeOpcode: Op): Rewrite {
 }
 
 /** The hardware's minimum and maximum put -0 below +0, so only NaNs need care. */
-const propagatingNaN =
-  (opcode: Op): Rewrite =>
-  (b, inst) => {
+function legalizeStrictExtremum(opcode: Op): Rewrite {
+  const native = byLanes(legal, packs16);
+  const emulated = byLanes((b, inst) => {
     const [x, y] = operandRegs(b.fn, inst, 1);
-    const extreme = b.binary(opcode, x, y, b.fn.flags(inst));
-    if (b.fn.hasFlag(inst, InstFlag.NoNaNs)) return extreme;
-    return b.select(b.compare(Predicate.Uno, x, y), b.float(b.fn.type(x), Number.NaN), extreme);
+    return b.select(b.compare(Predicate.Uno, x, y), b.float(b.fn.type(x), Number.NaN), b.binary(opcode, x, y));
+  });
+  return (b, inst) => {
+    if (permits(b.fn, inst, InstFlag.NoNaNs))
+      return b.binary(opcode, b.operand(inst, 1), b.operand(inst, 2), b.fn.flags(inst));
+    return (b.fn.target.hasStrictMinMax ? native : emulated)(b, inst);
   };
+}
 
 function legalizeRounding(b: Rewriter, inst: Inst): Reg {
   if (b.typeAt(inst, 0) !== s64 || b.fn.target.hasRoundingF64) return promoteHalf(b, inst);
@@ -150,8 +154,8 @@ export const floatRules: Rewrites = {
   [Op.G_IS_FPCLASS]: byLanes(legalizeClassTest),
   [Op.G_FMINNUM]: legalizeExtremum(Op.G_FMINNUM_IEEE),
   [Op.G_FMAXNUM]: legalizeExtremum(Op.G_FMAXNUM_IEEE),
-  [Op.G_FMINIMUM]: byLanes(propagatingNaN(Op.G_FMINNUM_IEEE)),
-  [Op.G_FMAXIMUM]: byLanes(propagatingNaN(Op.G_FMAXNUM_IEEE)),
+  [Op.G_FMINIMUM]: legalizeStrictExtremum(Op.G_FMINNUM_IEEE),
+  [Op.G_FMAXIMUM]: legalizeStrictExtremum(Op.G_FMAXNUM_IEEE),
   ...forOpcodes([Op.G_FFLOOR, Op.G_FCEIL, Op.G_INTRINSIC_TRUNC, Op.G_INTRINSIC_ROUNDEVEN], byLanes(legalizeRounding)),
   [Op.G_INTRINSIC_ROUND]: byLanes(legalizeRoundAway),
   [Op.G_FLDEXP]: byLanes(legalizeScale),

@@ -3,7 +3,7 @@ import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { type Inst, Predicate } from "../../mir/operands.ts";
 import { isEquality, isSignedPredicate, unsignedPredicate } from "../../mir/predicates.ts";
-import { operandRegs } from "../../mir/queries.ts";
+import { constantOf, operandRegs } from "../../mir/queries.ts";
 import {
   bitsOf,
   dwordCount,
@@ -12,10 +12,12 @@ import {
   isPointer,
   isVector,
   s1,
+  s16,
   s32,
   s64,
   scalar,
 } from "../../mir/types.ts";
+import { lowMask } from "../../support/integers.ts";
 import { forOpcodes, type Rewrite, type Rewriter, type Rewrites, replaceResults, UNCHANGED } from "../rewrite.ts";
 import { byLanes, isNativeWord, legal, packs16, retyped, splitLanes, wholeWords, widen } from "./actions.ts";
 
@@ -140,11 +142,19 @@ function legalizeCompare(b: Rewriter, inst: Inst): Reg {
       0,
     );
   }
-  // The highest words that differ decide. Only the top word has a sign.
+  const top = left.length - 1;
+  const isSigned = isSignedPredicate(predicate);
   const unsigned = unsignedPredicate(predicate);
-  return left
-    .map((word, index) => b.compare(index === left.length - 1 ? predicate : unsigned, word, right[index]))
-    .reduce((lower, here, index) => b.select(b.compare(Predicate.Eq, left[index], right[index]), lower, here));
+  const isSwapped = unsigned === Predicate.Ugt || unsigned === Predicate.Ule;
+  // A bound whose lower words are all zeros, or all ones, is passed by the top word alone.
+  if (right.slice(0, top).every((word) => constantOf(b.fn, word) === (isSwapped ? -1 : 0)))
+    return b.compare(predicate, left[top], right[top]);
+  // Subtracting a larger number borrows. Flipping the signs puts signed numbers in unsigned order.
+  const [x, y] = [left, right].map((words) =>
+    b.fromWords(type, isSigned ? words.with(top, b.withConstant(Op.G_XOR, words[top], 1 << 31)) : words),
+  );
+  const [, borrows] = carryChain(b, false, isSwapped ? y : x, isSwapped ? x : y);
+  return unsigned === Predicate.Ult || unsigned === Predicate.Ugt ? borrows : b.not(borrows);
 }
 
 const extremum =
@@ -158,8 +168,11 @@ const extremum =
   };
 
 function legalizeAbsolute(b: Rewriter, inst: Inst): Reg {
-  const bits = bitsOf(b.typeAt(inst, 0));
-  if (bits === 32) return UNCHANGED;
+  const type = b.typeAt(inst, 0);
+  const bits = bitsOf(type);
+  if (type === s32) return UNCHANGED;
+  if (isVector(type) && !packs16(b.fn.target, elementOf(type))) return splitLanes(b, inst, 1);
+  if (isVector(type)) return b.binary(Op.G_SMAX, b.operand(inst, 1), b.sub(b.constant(type, 0), b.operand(inst, 1)));
   if (bits < 32) return widen(b, inst, Op.G_SEXT);
   return b.withSign(b.operand(inst, 1), b.ashr(b.operand(inst, 1), bits - 1));
 }
@@ -181,6 +194,10 @@ function legalizeSignedOverflow(b: Rewriter, inst: Inst): Reg {
   const [x, y] = operandRegs(b.fn, inst, 2);
   const isAdd = b.fn.opcode(inst) === Op.G_SADDO;
   const result = isAdd ? b.add(x, y) : b.sub(x, y);
+  if (bitsOf(b.fn.type(x)) > 64) {
+    const wrongSigns = b.and(b.xor(result, x), isAdd ? b.xor(result, y) : b.xor(x, y));
+    return replaceResults(b.fn, inst, [result, b.compareWith(Predicate.Slt, wrongSigns, 0)]);
+  }
   const shouldFall = b.compareWith(isAdd ? Predicate.Slt : Predicate.Sgt, y, 0);
   return replaceResults(b.fn, inst, [result, b.xor(shouldFall, b.compare(Predicate.Slt, result, x))]);
 }
@@ -198,13 +215,25 @@ function legalizeMultiplyOverflow(b: Rewriter, inst: Inst): Reg {
 function legalizeSaturating(b: Rewriter, inst: Inst): Reg {
   const opcode = b.fn.opcode(inst);
   const type = b.typeAt(inst, 0);
-  if (type === s32 && b.fn.target.hasCarrylessAdd) return UNCHANGED;
+  if ((type === s32 || type === s16) && b.fn.target.hasCarrylessAdd) return UNCHANGED;
   const [x, y] = operandRegs(b.fn, inst, 1);
-  if (opcode === Op.G_UADDSAT) return b.add(b.binary(Op.G_UMIN, x, b.not(y)), y);
-  if (opcode === Op.G_USUBSAT) return b.sub(b.binary(Op.G_UMAX, x, y), y);
-  const [wrapped, overflows] = b.pair(opcode === Op.G_SADDSAT ? Op.G_SADDO : Op.G_SSUBO, s1, x, y);
-  const signBit = b.bigConstant(type, 1n << BigInt(bitsOf(type) - 1));
-  return b.select(overflows, b.xor(b.ashr(wrapped, bitsOf(type) - 1), signBit), wrapped);
+  const bits = bitsOf(type);
+  const isAdd = opcode === Op.G_UADDSAT || opcode === Op.G_SADDSAT;
+  const isSigned = opcode === Op.G_SADDSAT || opcode === Op.G_SSUBSAT;
+  if (bits < 31) {
+    const [wideX, wideY] = [x, y].map((value) => b.resize(value, s32, isSigned ? Op.G_SEXT : Op.G_ZEXT));
+    const most = lowMask(bits - Number(isSigned));
+    let exact = isAdd ? b.add(wideX, wideY) : b.sub(wideX, wideY);
+    if (isSigned || !isAdd) exact = b.withConstant(Op.G_SMAX, exact, isSigned ? ~most : 0);
+    return b.resize(isSigned || isAdd ? b.withConstant(Op.G_SMIN, exact, most) : exact, type);
+  }
+  if (!isSigned) {
+    if (type === s32) return isAdd ? b.add(b.binary(Op.G_UMIN, x, b.not(y)), y) : b.sub(b.binary(Op.G_UMAX, x, y), y);
+    const [wrapped, carries] = b.pair(isAdd ? Op.G_UADDO : Op.G_USUBO, s1, x, y);
+    return b.select(carries, b.constant(type, isAdd ? -1 : 0), wrapped);
+  }
+  const [wrapped, overflows] = b.pair(isAdd ? Op.G_SADDO : Op.G_SSUBO, s1, x, y);
+  return b.select(overflows, b.xor(b.ashr(wrapped, bits - 1), b.bigConstant(type, 1n << BigInt(bits - 1))), wrapped);
 }
 
 function legalizePointerMask(b: Rewriter, inst: Inst): Reg {
@@ -224,7 +253,7 @@ export const integerRules: Rewrites = {
   [Op.G_SMAX]: byLanes(extremum(Predicate.Sgt), packs16),
   [Op.G_UMIN]: byLanes(extremum(Predicate.Ult), packs16),
   [Op.G_UMAX]: byLanes(extremum(Predicate.Ugt), packs16),
-  [Op.G_ABS]: byLanes(legalizeAbsolute),
+  [Op.G_ABS]: legalizeAbsolute,
   ...forOpcodes([Op.G_UADDO, Op.G_USUBO], byLanes(legalizeUnsignedOverflow)),
   ...forOpcodes([Op.G_SADDO, Op.G_SSUBO], byLanes(legalizeSignedOverflow)),
   ...forOpcodes([Op.G_UMULO, Op.G_SMULO], byLanes(legalizeMultiplyOverflow)),

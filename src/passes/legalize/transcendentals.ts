@@ -4,11 +4,16 @@ import type { Reg } from "../../isa/registers.ts";
 import { type Inst, InstFlag, NO_INST, Predicate } from "../../mir/operands.ts";
 import { constantOf, definedBy } from "../../mir/queries.ts";
 import { s16, s32, s64 } from "../../mir/types.ts";
-import { Floats } from "../float-builder.ts";
-import { keepsDenormals } from "../floats.ts";
+import { Floats as PlainFloats } from "../float-builder.ts";
+import { keepsDenormals, permits } from "../floats.ts";
 import type { Rewrite, Rewriter, Rewrites } from "../rewrite.ts";
-import { byLanes, promote } from "./actions.ts";
+import { byLanes } from "./actions.ts";
 import { lacksHalf } from "./floats.ts";
+
+class Floats extends PlainFloats {
+  /** Whether it computes in `float` what is wanted only as a `half`. */
+  standsForHalf = false;
+}
 
 type Expansion = (f: Floats, x: Reg, inst: Inst) => Reg;
 
@@ -17,17 +22,20 @@ function expansion(name: string, expand: Expansion, hasHalfForm = false): Rewrit
   return byLanes((b: Rewriter, inst: Inst) => {
     const type = b.typeAt(inst, 0);
     if (type === s64) b.fail(`llvm.${name} of a double is not supported: link a device library that has it`);
-    if (type === s16 && (!hasHalfForm || lacksHalf(b, type))) return promote(b, inst);
-    return expand(new Floats(b, type), b.operand(inst, 1), inst);
+    if (type !== s16 || (hasHalfForm && !lacksHalf(b, type)))
+      return expand(new Floats(b, type), b.operand(inst, 1), inst);
+    const f = Object.assign(new Floats(b, s32), { standsForHalf: true });
+    return b.convert(Op.G_FPTRUNC, s16, expand(f, b.convert(Op.G_FPEXT, s32, b.operand(inst, 1)), inst));
   });
 }
 
-const isFromHalf = ({ b }: Floats, x: Reg): boolean => definedBy(b.fn, x, Op.G_FPEXT) !== NO_INST;
+/**
+ * The single-precision instructions flush denormals whatever the mode. No `half` is one of those, and none comes of one.
+ */
+const needsScaling = (f: Floats): boolean => f.type === s32 && !f.standsForHalf && keepsDenormals(f.b.fn, s32);
 
-/** The single-precision instructions flush denormals whatever the mode. */
-const needsScaling = (f: Floats): boolean => f.type === s32 && keepsDenormals(f.b.fn, s32);
-
-const isApproximate = (f: Floats, inst: Inst): boolean => f.b.fn.hasFlag(inst, InstFlag.ApproximateFunctions);
+const isApproximate = (f: Floats, inst: Inst): boolean =>
+  f.standsForHalf || permits(f.b.fn, inst, InstFlag.ApproximateFunctions);
 
 function exp2(f: Floats, x: Reg): Reg {
   if (!needsScaling(f)) return f.hardware("exp2", x);
@@ -37,7 +45,7 @@ function exp2(f: Floats, x: Reg): Reg {
 
 /** Applies `finish`, which multiplies by `factor`, to log2(x). */
 function scaledLog2(f: Floats, x: Reg, factor: number, finish: (log2: Reg) => Reg): Reg {
-  if (!needsScaling(f) || isFromHalf(f, x)) return finish(f.hardware("log", x));
+  if (!needsScaling(f) || definedBy(f.b.fn, x, Op.G_FPEXT) !== NO_INST) return finish(f.hardware("log", x));
   const isDenormal = f.is(x, Predicate.Olt, 2 ** -126);
   return f.sub(finish(f.hardware("log", f.scaleIf(isDenormal, x, 32))), f.either(isDenormal, 32 * factor, 0));
 }
@@ -58,6 +66,7 @@ const logarithm =
     return scaledLog2(f, x, factor, (result) => {
       if (isApproximate(f, inst)) return f.times(result, factor);
       const precise = f.add(...exactProduct(f, result, factor));
+      if (permits(f.b.fn, inst, InstFlag.NoInfs)) return precise;
       return f.b.select(f.is(f.abs(result), Predicate.Olt, Number.POSITIVE_INFINITY), precise, result);
     });
   };
@@ -73,6 +82,7 @@ const exponential =
     const whole = b.unary(Op.G_INTRINSIC_ROUNDEVEN, product);
     const result = f.ldexp(f.hardware("exp2", f.add(f.sub(product, whole), error)), b.unary(Op.G_FPTOSI, whole));
     const bounded = b.select(f.is(x, Predicate.Olt, -151 / factor), f.of(0), result);
+    if (permits(b.fn, inst, InstFlag.NoInfs)) return bounded;
     return b.select(f.is(x, Predicate.Ogt, 129 / factor), f.of(Number.POSITIVE_INFINITY), bounded);
   };
 
@@ -82,8 +92,8 @@ const positivePower = (f: Floats, x: Reg, y: Reg): Reg => exp2(f, f.hardware("fm
 /** A negative base has a power only at whole exponents, and a negative one at odd exponents. */
 function power(f: Floats, x: Reg, inst: Inst): Reg {
   const { b } = f;
-  const y = b.fn.reg(inst, 2);
-  if (isApproximate(f, inst)) return positivePower(f, x, y);
+  const y = f.standsForHalf ? b.convert(Op.G_FPEXT, s32, b.fn.reg(inst, 2)) : b.fn.reg(inst, 2);
+  if (permits(b.fn, inst, InstFlag.ApproximateFunctions)) return positivePower(f, x, y);
   const isWhole = (value: Reg): Reg => b.compare(Predicate.Oeq, b.unary(Op.G_INTRINSIC_TRUNC, value), value);
   const magnitude = positivePower(f, b.select(isWhole(y), f.abs(x), x), y);
   return b.select(b.and(isWhole(y), b.not(isWhole(f.times(y, 0.5)))), f.copySign(magnitude, x), magnitude);

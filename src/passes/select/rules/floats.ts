@@ -38,6 +38,8 @@ const OPERATIONS: readonly (readonly [Op, string, number])[] = [
   [Op.G_FMAXNUM, "MAX", 2],
   [Op.G_FMINNUM_IEEE, "MIN", 2],
   [Op.G_FMAXNUM_IEEE, "MAX", 2],
+  [Op.G_FMINIMUM, "MINIMUM", 2],
+  [Op.G_FMAXIMUM, "MAXIMUM", 2],
   [Op.G_FLDEXP, "LDEXP", 2],
   [Op.G_FFLOOR, "FLOOR", 1],
   [Op.G_FCEIL, "CEIL", 1],

@@ -119,6 +119,9 @@ function sums(): Rule[] {
       ] as const
     ).flatMap(([generic, name]) => [
       vector(s32, op(generic, x, y), clamped(`V_${name}32`, x, y)),
+      ...[name, name.replace("_", "_NC_")].map((spelt) =>
+        vector(s16, op(generic, x, y), clamped(`V_${spelt}16`, x, y)),
+      ),
       vector(v2s16, op(generic, x, y), clamped(`V_PK_${name}16`, x, y)),
     ]),
   ];
