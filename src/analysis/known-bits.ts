@@ -2,9 +2,11 @@
  * What is known about the bits of generic scalars of up to 64 bits: which are zero, and how many copy the sign.
  * Answers are worked out on demand, to a bounded depth, and remembered. Needs SSA form.
  */
+
 import { Op } from "../isa/opcodes.ts";
 import { isVirtual, type Reg } from "../isa/registers.ts";
 import type { MachineFunction } from "../mir/function.ts";
+import { Input } from "../mir/function-info.ts";
 import type { Inst } from "../mir/operands.ts";
 import { constantOf, resultIndex } from "../mir/queries.ts";
 import { bitsOf, isVector } from "../mir/types.ts";
@@ -12,6 +14,7 @@ import { grown } from "../support/growth.ts";
 import { lowMask, trailingZeros } from "../support/integers.ts";
 
 const MAX_DEPTH = 8;
+const ALIGNED_INPUTS = [Input.DispatchPointer, Input.KernargPointer, Input.ImplicitArgumentPointer];
 
 enum Field {
   /** Bits above the value's width count as zero here and in `ZerosHigh`. */
@@ -165,6 +168,11 @@ export class KnownBits {
         if (width === 32 && fn.operandCount(inst) === 3) this.deriveWord(reg, fn.reg(inst, 2), depth);
         break;
       case Op.COPY:
+        if (width === 64 && ALIGNED_INPUTS.some((input) => fn.info.inputs[input]?.reg === fn.reg(inst, 1)))
+          this.recordRange(reg, width, 2, width, width);
+        else if (isVirtual(fn.reg(inst, 1)) && bitsOf(fn.type(fn.reg(inst, 1))) > 0)
+          this.deriveResized(reg, width, inst, depth);
+        break;
       case Op.G_PTRTOINT:
       case Op.G_INTTOPTR:
       case Op.G_TRUNC:

@@ -24,12 +24,12 @@ export function permits(fn: MachineFunction, inst: Inst, flag: InstFlag): boolea
 }
 
 /** The one instruction that multiplies and adds no slower than two would, if there is one. */
-export function multiplyAddOpcode(fn: MachineFunction, type: Type): Op | undefined {
+export function multiplyAddOpcode(fn: MachineFunction, type: Type, mayContract = true): Op | undefined {
   const { target } = fn;
   const bits = elementBits(type);
   if (bits !== 32) return bits === 64 || target.has16BitInstructions ? Op.G_FMA : undefined;
   // `v_mad_f32` rounds twice, like the two operations, but always flushes denormals.
-  if (target.hasMadF32 && !target.hasFmacF32 && !keepsDenormals(fn, type)) return Op.G_FMAD;
+  if (target.hasMadF32 && !(target.hasFmacF32 && mayContract) && !keepsDenormals(fn, type)) return Op.G_FMAD;
   return target.hasFastFmaF32 ? Op.G_FMA : undefined;
 }
 

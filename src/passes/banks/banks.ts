@@ -8,6 +8,7 @@
  * A value is scalar if it is uniform, the scalar unit has the operation, and its operands are scalar. Phis start
  * out scalar, and a vector operand that arrives late demotes them and whatever depends on them.
  */
+
 import { analyzeUniformity } from "../../analysis/uniformity.ts";
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
@@ -19,7 +20,7 @@ import { Bank, type Inst, NO_BLOCK, NO_INST, NO_USE } from "../../mir/operands.t
 import { NO_TYPE, s1 } from "../../mir/types.ts";
 import { RuleBook } from "../select/rule-book.ts";
 import { selectorOf } from "../select/selectors.ts";
-import { Crossings } from "./crossings.ts";
+import { Crossings, isPromisedScalar } from "./crossings.ts";
 
 export function assignBanks(fn: MachineFunction): void {
   const divergent = analyzeUniformity(fn);
@@ -82,6 +83,7 @@ class Assignment {
     const selector = selectorOf(fn, inst);
     if (selector?.hasScalarResults) return true;
     if (this.divergent[result]) return false;
+    if (isPromisedScalar(fn, inst)) return true;
     for (let index = fn.operandCount(inst) - 1; index > 0; index--) {
       if (!fn.isUse(inst, index) || !isInVectorUnit(fn, fn.reg(inst, index))) continue;
       if (!selector?.scalarOperands?.(fn, inst).includes(index)) return false;

@@ -7,16 +7,22 @@ import { isVirtual, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { GenericBuilder } from "../../mir/generic-builder.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
+import { Access } from "../../mir/memory.ts";
 import { Bank, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { isConstantOpcode } from "../../mir/queries.ts";
 import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
 import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
 import { splitPointer } from "../pointers.ts";
 import { isBufferBase } from "../select/addressing.ts";
+import { isScalarLoad } from "../select/scalar-loads.ts";
 import { selectorOf } from "../select/selectors.ts";
 import { Anchors } from "./anchors.ts";
 import { loadByLanes } from "./scalar-buffer-loads.ts";
 import { buildWaterfalls, type Waterfall } from "./waterfall.ts";
+
+/** A descriptor whose address is uniform is best loaded by the scalar unit, even if the vector unit computes that. */
+export const isPromisedScalar = (fn: MachineFunction, inst: Inst): boolean =>
+  fn.opcode(inst) === Op.G_LOAD && (fn.memory(inst) as MemoryAccess).is(Access.Uniform) && isScalarLoad(fn, inst);
 
 const NONE: readonly number[] = [];
 const MAX_VECTOR_LOAD_BYTES = 16;
@@ -25,6 +31,7 @@ export class Crossings {
   private readonly b: GenericBuilder;
   private readonly anchors: Anchors | undefined;
   private readonly waterfalls: Waterfall[] = [];
+  private readonly firstLanes = new Map<Reg, Reg>();
 
   constructor(
     private readonly fn: MachineFunction,
@@ -55,10 +62,27 @@ export class Crossings {
     return copy;
   }
 
+  /** One read serves a block, unless the value is only uniform among the lanes that some user runs for. */
+  private firstLaneOf(source: Reg): Reg {
+    const earlier = this.firstLanes.get(source);
+    if (earlier && this.fn.blockOf(this.fn.definition(earlier)) === this.b.block) return earlier;
+    const copy = this.copyTo(Bank.Sgpr, source);
+    if (!this.divergent[source] && !this.fn.options.globalIsel) this.firstLanes.set(source, copy);
+    return copy;
+  }
+
+  private feedScalarAddress(load: Inst): void {
+    const { fn, b } = this;
+    if (fn.bank(fn.reg(load, 1)) === Bank.Sgpr) return;
+    b.before(load);
+    fn.setReg(load, 1, this.firstLaneOf(fn.reg(load, 1)));
+  }
+
   private feed(inst: Inst): void {
     const { fn, b } = this;
     const opcode = fn.opcode(inst);
     if (opcode >= Op.G_LOAD && opcode <= Op.G_STORE && this.runsOnVectorUnit(inst)) this.anchors?.apply(inst);
+    if (isPromisedScalar(fn, inst) && !this.runsOnVectorUnit(inst)) this.feedScalarAddress(inst);
     const selector = selectorOf(fn, inst);
     const scalarOperands = selector?.scalarOperands?.(fn, inst) ?? NONE;
     // Selection copies scalar operands where it must. LLVM's MIR has a copy of each already.
@@ -85,7 +109,7 @@ export class Crossings {
       b.before(inst);
       if (this.divergent[reg] ? usesDescriptor || isRepeated : usesDescriptor && fn.options.globalIsel)
         operands.push(index);
-      else fn.setReg(inst, index, this.copyTo(Bank.Sgpr, reg));
+      else fn.setReg(inst, index, this.firstLaneOf(reg));
     }
     if (operands.length > 0) this.waterfalls.push({ first: inst, last: inst, user: inst, operands });
   }

@@ -2,10 +2,14 @@
  * Brings every address to the form (base + variable) + constant. Neighbouring accesses then share the first sum,
  * and the constant fits the instruction's offset field.
  */
+
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
+import { MemoryAccess } from "../../mir/memory.ts";
 import { type Inst, InstFlag } from "../../mir/operands.ts";
-import { bitsOf, isVector } from "../../mir/types.ts";
+import { bitsOf, isVector, s8, s16, s32 } from "../../mir/types.ts";
+import { lowMask } from "../../support/integers.ts";
+import { isConstantSpace, splitPointer } from "../pointers.ts";
 import { type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
 
 const MAX_DEPTH = 6;
@@ -62,8 +66,11 @@ function constantPart(b: Rewriter, reg: Reg, arithmetic: Arithmetic, depth: numb
     return constantPart(b, fn.reg(def, 1), arithmeticUnder(b, def, arithmetic, depth), depth + 1);
   }
   const isSum = opcode === Op.G_ADD || (opcode === Op.G_OR && fn.hasFlag(def, InstFlag.Disjoint));
-  if ((!isSum && opcode !== Op.G_SHL && opcode !== Op.G_MUL) || !isExact(b, def, arithmetic)) return 0;
+  if (!isSum && opcode !== Op.G_SHL && opcode !== Op.G_MUL) return 0;
   const constant = b.constantAt(def, 2);
+  // The constant's bits that are zero in the other term carry nowhere.
+  if (!isExact(b, def, arithmetic))
+    return isSum ? (constant ?? 0) & lowMask(Math.min(30, b.known.trailingZeros(fn.reg(def, 1)))) : 0;
   if (constant !== undefined && constant < 0 && arithmetic === Arithmetic.Unsigned) return 0;
   if (arithmetic === Arithmetic.Signed && !(isSum && constant !== undefined)) return 0;
   if (!isSum && (constant === undefined || (opcode === Op.G_SHL && (constant & ~31) !== 0))) return 0;
@@ -77,13 +84,16 @@ function constantPart(b: Rewriter, reg: Reg, arithmetic: Arithmetic, depth: numb
 /** The rest that `constantPart` speaks of. */
 function variablePart(b: Rewriter, reg: Reg, arithmetic: Arithmetic, depth: number): Reg {
   const { fn } = b;
-  if (constantPart(b, reg, arithmetic, depth) === 0) return reg;
+  const part = constantPart(b, reg, arithmetic, depth);
+  if (part === 0) return reg;
   const def = fn.definition(reg);
   const opcode = fn.opcode(def) === Op.G_OR ? Op.G_ADD : (fn.opcode(def) as Op);
   if (opcode === Op.G_SEXT || opcode === Op.G_ZEXT) {
     const rest = variablePart(b, fn.reg(def, 1), arithmeticUnder(b, def, arithmetic, depth), depth + 1);
     return b.convert(opcode, fn.type(reg), rest);
   }
+  if (!isExact(b, def, arithmetic))
+    return b.withConstant(Op.G_ADD, fn.reg(def, 1), (b.constantAt(def, 2) as number) - part);
   if (arithmetic === Arithmetic.Signed) return fn.reg(def, 1);
   const left = variablePart(b, fn.reg(def, 1), arithmetic, depth + 1);
   const flags = arithmetic === Arithmetic.Unsigned ? InstFlag.NoUnsignedWrap : InstFlag.None;
@@ -118,4 +128,18 @@ function combinePointerSum(b: Rewriter, inst: Inst): Reg {
   return b.offsetPointer(b.binary(Op.G_PTR_ADD, base, rest), part);
 }
 
-export const addressForms: Rewrites = { [Op.G_PTR_ADD]: combinePointerSum };
+/** Part of a word of constant memory is read as that word, which the scalar unit can do. */
+function widenLoad(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const access = fn.memory(inst) as MemoryAccess;
+  const type = b.typeAt(inst, 0);
+  if ((type !== s8 && type !== s16) || !isConstantSpace(access.addressSpace) || !access.isSimple) return UNCHANGED;
+  const [base, offset] = splitPointer(fn, fn.reg(inst, 1));
+  const skipped = offset & 3;
+  const isInput = fn.opcode(fn.definition(base)) === Op.COPY && b.known.trailingZeros(base) >= 2;
+  if (!isInput || skipped + access.bytes > 4) return UNCHANGED;
+  const word = new MemoryAccess(access.flags, s32, access.addressSpace, 4);
+  return b.resize(b.lshr(b.load(s32, b.offsetPointer(base, offset - skipped), word), 8 * skipped), type);
+}
+
+export const addressForms: Rewrites = { [Op.G_PTR_ADD]: combinePointerSum, [Op.G_LOAD]: widenLoad };

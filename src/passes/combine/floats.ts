@@ -1,12 +1,14 @@
 /** Float algebra. Each rewrite is exact, or names the fast-math flag that allows it. */
+
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
-import { Property } from "../../mir/function.ts";
-import { type Inst, InstFlag, NO_INST, NO_USE } from "../../mir/operands.ts";
-import { floatConstantOf, floatFormatOf } from "../../mir/queries.ts";
-import { elementBits } from "../../mir/types.ts";
+import { type MachineFunction, Property } from "../../mir/function.ts";
+import { type Inst, InstFlag, NO_INST, NO_USE, Predicate } from "../../mir/operands.ts";
+import { inversePredicate } from "../../mir/predicates.ts";
+import { definedBy, floatConstantOf, floatFormatOf, operandRegs } from "../../mir/queries.ts";
+import { elementBits, s16, s32 } from "../../mir/types.ts";
 import { roundTo } from "../../support/floats.ts";
-import { isCanonical, multiplyAddOpcode } from "../floats.ts";
+import { isCanonical, keepsDenormals, multiplyAddOpcode } from "../floats.ts";
 import { type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
 
 const negate = (b: Rewriter, x: Reg): Reg => b.unary(Op.G_FNEG, x);
@@ -32,7 +34,7 @@ function fusableProduct(b: Rewriter, sum: Inst, index: number, fused: Op): Inst 
 
 function fuse(b: Rewriter, sum: Inst): Reg {
   const { fn } = b;
-  const fused = multiplyAddOpcode(fn, b.typeAt(sum, 0));
+  const fused = multiplyAddOpcode(fn, b.typeAt(sum, 0), fn.hasFlag(sum, InstFlag.AllowContract));
   if (fused === undefined) return UNCHANGED;
   const isDifference = fn.opcode(sum) === Op.G_FSUB;
   for (let index = 1; index <= 2; index++) {
@@ -67,12 +69,64 @@ function combineProduct(b: Rewriter, inst: Inst): Reg {
   return constant === -1 ? negate(b, b.operand(inst, 1)) : UNCHANGED;
 }
 
+/** The hardware's reciprocal root is good to an ulp but flushes `float` denormals, which `afn` or the mode must allow. */
+function divideByRoot(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const type = b.typeAt(inst, 0);
+  const root = b.innerOnce(inst, 2, Op.G_FSQRT);
+  if (root === NO_INST || !(type === s32 || (type === s16 && fn.target.has16BitInstructions))) return UNCHANGED;
+  const flags = fn.flags(inst);
+  const isReciprocal = floatConstantOf(fn, fn.reg(inst, 1)) === 1;
+  const isAccurateEnough = type === s16 || (flags & InstFlag.Within1Ulp && !keepsDenormals(fn, type));
+  const mayApproximate =
+    flags & InstFlag.ApproximateFunctions && flags & (InstFlag.AllowContract | InstFlag.AllowReciprocal);
+  const mayContract = isReciprocal && isAccurateEnough && flags & fn.flags(root) & InstFlag.AllowContract;
+  if (!mayApproximate && !mayContract) return UNCHANGED;
+  const reciprocal = b.intrinsic("llvm.amdgcn.rsq", type, fn.reg(root, 1));
+  return isReciprocal ? reciprocal : b.binary(Op.G_FMUL, fn.reg(inst, 1), reciprocal, flags);
+}
+
+/** The float in every lane. */
+function splatOf(fn: MachineFunction, reg: Reg): number | undefined {
+  const lanes = definedBy(fn, reg, Op.G_BUILD_VECTOR);
+  if (lanes === NO_INST) return floatConstantOf(fn, reg);
+  const [first, ...others] = operandRegs(fn, lanes, 1);
+  return others.every((other) => other === first) ? floatConstantOf(fn, first) : undefined;
+}
+
+/**
+ * `x > c ? x : c` is the maximum: a NaN gives c in both. Between zeros the select gives c and the hardware +0, and
+ * likewise -0 for the minimum. With `nnan` and `nsz`, c may be any value and the arms either way round.
+ */
+function selectAsExtremum(b: Rewriter, inst: Inst): Reg {
+  const { fn } = b;
+  const compare = b.innerOnce(inst, 1, Op.G_FCMP);
+  if (compare === NO_INST || fn.is(Property.Legalized)) return UNCHANGED;
+  const [x, y] = [fn.reg(compare, 2), fn.reg(compare, 3)];
+  const isUnordered = fn.imm(compare, 1) > Predicate.Uno;
+  const predicate: Predicate = isUnordered ? inversePredicate(fn.imm(compare, 1)) : fn.imm(compare, 1);
+  const [ifTrue, ifFalse] = [fn.reg(inst, isUnordered ? 3 : 2), fn.reg(inst, isUnordered ? 2 : 3)];
+  const isStraight = ifTrue === x && ifFalse === y;
+  if (predicate < Predicate.Ogt || predicate > Predicate.Ole || !(isStraight || (ifTrue === y && ifFalse === x)))
+    return UNCHANGED;
+  const isMaximum = predicate <= Predicate.Oge === isStraight;
+  const flags = (fn.flags(compare) & InstFlag.NoNaNs) | (fn.flags(inst) & InstFlag.NoSignedZeros);
+  const bound = splatOf(fn, y);
+  const isStrict = predicate === Predicate.Ogt || predicate === Predicate.Olt;
+  const agreesOnNaNs = flags & InstFlag.NoNaNs || (isStraight && bound !== undefined && !Number.isNaN(bound));
+  const agreesOnZeros =
+    flags & InstFlag.NoSignedZeros || bound || (isStraight && isStrict && Object.is(bound, isMaximum ? 0 : -0));
+  const agreesOnDenormals = keepsDenormals(fn, fn.type(x)) || (isCanonical(fn, x) && isCanonical(fn, y));
+  if (!agreesOnNaNs || !agreesOnZeros || !agreesOnDenormals) return UNCHANGED;
+  return b.binary(isMaximum ? Op.G_FMAXNUM : Op.G_FMINNUM, x, y, flags);
+}
+
 /** Multiplying by the reciprocal is exact for a power of two, and otherwise needs `arcp`. */
 function combineQuotient(b: Rewriter, inst: Inst): Reg {
   const { fn } = b;
   const type = b.typeAt(inst, 0);
   const divisor = floatConstantOf(fn, fn.reg(inst, 2));
-  if (divisor === undefined) return UNCHANGED;
+  if (divisor === undefined) return divideByRoot(b, inst);
   const exponent = Math.log2(Math.abs(divisor));
   const isPowerOfTwo = Math.abs(divisor) === 2 ** Math.round(exponent);
   const bothAreNormal = Math.abs(exponent) <= (elementBits(type) === 16 ? 14 : 126);
@@ -110,6 +164,7 @@ export const floatIdentities: Rewrites = {
   [Op.G_FSUB]: combineSum,
   [Op.G_FMUL]: combineProduct,
   [Op.G_FDIV]: combineQuotient,
+  [Op.G_SELECT]: selectAsExtremum,
   [Op.G_FNEG]: combineNegation,
   [Op.G_FABS]: combineAbsolute,
   [Op.G_FPTRUNC]: combineTruncation,

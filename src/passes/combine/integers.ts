@@ -85,7 +85,8 @@ const combineOr = byConstant((b, inst, x, constant) => {
   if (constant === 0) return x;
   if (constant === -1) return b.operand(inst, 2);
   // A sum can become part of an address.
-  const isSum = b.fn.hasFlag(inst, InstFlag.Disjoint) && constant > 0 && !b.fn.is(Property.Legalized);
+  const isDisjoint = b.fn.hasFlag(inst, InstFlag.Disjoint) || (constant & ~b.known.zeros(x)) === 0;
+  const isSum = isDisjoint && constant > 0 && !b.fn.is(Property.Legalized) && bitsOf(b.fn.type(x)) <= 64;
   return isSum ? b.binary(Op.G_ADD, x, b.operand(inst, 2), NO_WRAP) : mergeConstants(b, inst);
 });
 

@@ -8,8 +8,10 @@
  * An ALU instruction first takes everything that its operands would each accept. If the processor refuses the
  * combination, sources go back to registers, one at a time.
  */
+
 import { fitsLiteral, isInlineConstant } from "../../isa/constants.ts";
 import {
+  Format,
   Immediates,
   type InstructionInfo,
   type OperandInfo,
@@ -53,6 +55,7 @@ import { MirOperandView } from "../../mir/operand-view.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { isMoveOpcode, moveOpcode } from "../moves.ts";
 import { shortenVector, shortFormsOn } from "../short-encoding.ts";
+import { foldClamp } from "./clamps.ts";
 
 export function foldOperands(fn: MachineFunction): void {
   const folder = new Folder(fn);
@@ -100,6 +103,7 @@ class Folder {
       if (fn.isUse(inst, index) && isVirtual(fn.reg(inst, index))) scalars += this.foldOperand(inst, index, info);
     }
     if (scalars > 0 && info.traits & (Trait.Valu | Trait.Salu)) this.fit(inst, info);
+    if (!isForward && info.traits & Trait.Valu && fn.blockOf(inst) !== NO_BLOCK) foldClamp(fn, inst, info);
   }
 
   /** Returns 1 if the operand is now a scalar register or a literal. */
@@ -126,7 +130,9 @@ class Folder {
       return classFiles(fn.regClass(this.reg)) === File.Scalar ? 1 : 0;
     }
     if (isCopy) return this.foldIntoCopy(inst);
-    if (operand && fn.tiedTo(inst, index) < 0 && this.accepts(operand)) {
+    // The table gives the sources of mixed precision as halves, whatever their modifiers say.
+    const isMixed = info.format === Format.Vop3p && operand?.type === ValueType.F16;
+    if (operand && fn.tiedTo(inst, index) < 0 && !isMixed && this.accepts(operand)) {
       this.setImmediate(inst, index, operand.type);
       return isInlineConstant(operand.type, this.low, this.high, fn.target) ? 0 : 1;
     }

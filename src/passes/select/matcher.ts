@@ -26,7 +26,7 @@ export class Matcher implements Match {
 
   constructor(
     readonly fn: MachineFunction,
-    private readonly known: KnownBits,
+    readonly known: KnownBits,
   ) {}
 
   reg(variable: Pattern): Reg {

@@ -1,4 +1,5 @@
 /** The rules of one processor, filed by the operation at their root. Each file is made when first needed. */
+
 import { Op } from "../../isa/opcodes.ts";
 import type { Processor } from "../../isa/processors.ts";
 import type { Target } from "../../isa/target.ts";
@@ -9,9 +10,11 @@ import { NO_TYPE } from "../../mir/types.ts";
 import { type Recipe, recipeFor } from "./emitter.ts";
 import { ruleOpcode, ruleType } from "./matcher.ts";
 import { type Procedure, type Rule, Shape, Template } from "./rule.ts";
+import { byteRules } from "./rules/bytes.ts";
 import { floatRules } from "./rules/floats.ts";
 import { integerRules } from "./rules/integers.ts";
 import { intrinsicRules } from "./rules/intrinsics.ts";
+import { mixedRules } from "./rules/mixed.ts";
 import { packingRules } from "./rules/packing.ts";
 import { systemRules } from "./rules/system.ts";
 
@@ -30,7 +33,9 @@ type Root = Op | string;
 
 /** Every rule, for tests. */
 export const allRules = (): Rule[] =>
-  [integerRules, floatRules, packingRules, intrinsicRules, systemRules].flatMap((group) => group());
+  [byteRules, mixedRules, integerRules, floatRules, packingRules, intrinsicRules, systemRules].flatMap((group) =>
+    group(),
+  );
 
 let rulesByRoot: Map<Root, Rule[]> | undefined;
 

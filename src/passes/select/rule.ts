@@ -104,6 +104,7 @@ export const fitsSigned =
 /** What a pattern's variables stand for. */
 export interface Match {
   readonly fn: MachineFunction;
+  readonly known: KnownBits;
   reg(variable: Pattern): Reg;
   /** Of a variable that is a constant register or an immediate operand. */
   value(variable: Pattern): number;

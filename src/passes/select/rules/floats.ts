@@ -1,5 +1,8 @@
 /** Float arithmetic and conversions. */
+
 import { Op } from "../../../isa/opcodes.ts";
+import { InstFlag } from "../../../mir/operands.ts";
+import { floatConstantOf } from "../../../mir/queries.ts";
 import { s1, s16, s32, s64, type Type, v2s16, v2s32 } from "../../../mir/types.ts";
 import {
   and,
@@ -8,6 +11,7 @@ import {
   inst,
   low,
   lshr,
+  type Match,
   op,
   type Pattern,
   type Rule,
@@ -59,6 +63,10 @@ function arithmetic(): Rule[] {
   });
 }
 
+/** Whether y and z are constant bounds, in that order. The median of a NaN and two numbers is the lesser one. */
+const areOrdered = (m: Match): boolean =>
+  (floatConstantOf(m.fn, m.reg(y)) ?? Number.NaN) < (floatConstantOf(m.fn, m.reg(z)) ?? Number.NaN);
+
 /** The three-operand forms give what the nested operations give, signalling NaNs aside, and those are quiet by now. */
 function extremes(): Rule[] {
   const pairs = [
@@ -67,6 +75,11 @@ function extremes(): Rule[] {
   ];
   return pairs.flatMap(([min, max]) =>
     FORMATS.flatMap(([type, format]) => [
+      vector(type, op(min, op(max, x, y), z), inst(`V_MED3_${format}`, x, y, z), { isOurs: true, when: areOrdered }),
+      vector(type, op(max, op(min, x, z), y), inst(`V_MED3_${format}`, x, y, z), {
+        isOurs: true,
+        when: (m) => areOrdered(m) && m.fn.hasFlag(m.fn.definition(m.reg(x)), InstFlag.NoNaNs),
+      }),
       vector(type, op(min, op(min, x, y), z), inst(`V_MIN3_${format}`, x, y, z), { isOurs: true }),
       vector(type, op(max, op(max, x, y), z), inst(`V_MAX3_${format}`, x, y, z), { isOurs: true }),
       vector(type, op(min, op(max, x, y), z), inst(`V_MAXMIN_${format}`, x, y, z)),

@@ -1,8 +1,9 @@
 /** Integer arithmetic and logic. A 16-bit value has unspecified bits above it, in either unit. */
 
-import { Op, opcode } from "../../../isa/opcodes.ts";
+import { Op, type Opcode, opcode } from "../../../isa/opcodes.ts";
 import { withoutExec } from "../../../isa/register-classes.ts";
 import { WHOLE } from "../../../isa/registers.ts";
+import { memoizedByTarget, opcodeFor } from "../../../isa/relations.ts";
 import type { Target } from "../../../isa/target.ts";
 import { Bank, RegFlag } from "../../../mir/operands.ts";
 import { s1, s16, s32, s64, v2s16 } from "../../../mir/types.ts";
@@ -66,6 +67,17 @@ function withCarry(isScalar: boolean, first: string, second: string): Procedure 
   };
 }
 
+const multiplyAdd64 = memoizedByTarget((_, target) => opcodeFor("V_MAD_U64_U32", target) as Opcode);
+
+/** The low word of the 64-bit form, which is as fast as the product alone. The addend's high word does not matter. */
+const wideMultiplyAdd: Procedure = (s, result, m) => {
+  const wide = s.temporary(Bank.Vgpr, 2);
+  const addend = s.tuple(s.temporary(s.isScalar(m.reg(z)) ? Bank.Sgpr : Bank.Vgpr, 2), [m.reg(z)]);
+  s.begin(multiplyAdd64(s.fn.target)(Op.G_MUL)).def(wide).def(s.temporary(Bank.Vcc), WHOLE, RegFlag.Dead);
+  s.use(m.reg(x)).use(m.reg(y)).use(addend).imm(0).end();
+  s.copy(result, wide, s.partIndex(wide, 0, 1));
+};
+
 const u24 = (variable: Pattern): Pattern => variable.where(fitsUnsigned(24));
 const i24 = (variable: Pattern): Pattern => variable.where(fitsSigned(24));
 const zeroExtended = (half: Argument): Template => inst("S_AND_B32", half, 0xffff);
@@ -86,6 +98,10 @@ function sums(): Rule[] {
     vector(s32, add(shl(x, y), z), inst("V_LSHL_ADD_U32", x, y, z)),
     vector(s32, add(mul(u24(x), u24(y)), z), inst("V_MAD_U32_U24", x, y, z), OURS),
     vector(s32, add(mul(i24(x), i24(y)), z), inst("V_MAD_I32_I24", x, y, z), OURS),
+    vector(s32, add(mul(x, y), z), wideMultiplyAdd, {
+      isOurs: true,
+      needs: (target) => target.hasMad64 && target.hasNullRegister,
+    }),
     vector(s32, add(op(Op.G_CTPOP, x), y), inst("V_BCNT_U32_B32", x, y)),
     vector(s32, add(bit(1, z), x), inst("V_ADDC_U32", 0, x, z), OURS),
     vector(s32, add(bit(-1, z), x), inst("V_SUBB_U32", x, 0, z), OURS),
