@@ -7,21 +7,25 @@ define amdgpu_kernel void @matmul(ptr addrspace(1) noalias %c, ptr addrspace(1) 
 entry:
   %x = call i32 @llvm.amdgcn.workitem.id.x()
   %y = call i32 @llvm.amdgcn.workitem.id.y()
-  %column = shl nuw nsw i32 %x, 2
-  %row = mul nuw nsw i32 %y, %n
-  %a.row = getelementptr inbounds float, ptr addrspace(1) %a, i32 %row
-  %b.column = getelementptr inbounds float, ptr addrspace(1) %b, i32 %column
+  %left = shl i32 %x, 2
+  %top = mul i32 %y, %n
+  %column = zext i32 %left to i64
+  %row = zext i32 %top to i64
+  %width = zext i32 %n to i64
+  %a.row = getelementptr float, ptr addrspace(1) %a, i64 %row
+  %b.column = getelementptr float, ptr addrspace(1) %b, i64 %column
   br label %loop
 
 loop:
   %k = phi i32 [ 0, %entry ], [ %k.next, %loop ]
+  %a.at = phi ptr addrspace(1) [ %a.row, %entry ], [ %a.next, %loop ]
   %b0.at = phi ptr addrspace(1) [ %b.column, %entry ], [ %b4.at, %loop ]
   %sum = phi <4 x float> [ zeroinitializer, %entry ], [ %sum3, %loop ]
-  %a.at = getelementptr inbounds float, ptr addrspace(1) %a.row, i32 %k
-  %b1.at = getelementptr inbounds float, ptr addrspace(1) %b0.at, i32 %n
-  %b2.at = getelementptr inbounds float, ptr addrspace(1) %b1.at, i32 %n
-  %b3.at = getelementptr inbounds float, ptr addrspace(1) %b2.at, i32 %n
-  %b4.at = getelementptr float, ptr addrspace(1) %b3.at, i32 %n
+  %a.next = getelementptr float, ptr addrspace(1) %a.at, i64 4
+  %b1.at = getelementptr float, ptr addrspace(1) %b0.at, i64 %width
+  %b2.at = getelementptr float, ptr addrspace(1) %b1.at, i64 %width
+  %b3.at = getelementptr float, ptr addrspace(1) %b2.at, i64 %width
+  %b4.at = getelementptr float, ptr addrspace(1) %b3.at, i64 %width
   %as = load <4 x float>, ptr addrspace(1) %a.at, align 16
   %b0 = load <4 x float>, ptr addrspace(1) %b0.at, align 16
   %b1 = load <4 x float>, ptr addrspace(1) %b1.at, align 16
@@ -40,8 +44,8 @@ loop:
   br i1 %more, label %loop, label %exit
 
 exit:
-  %place = add nuw nsw i32 %row, %column
-  %c.at = getelementptr inbounds float, ptr addrspace(1) %c, i32 %place
+  %place = add nuw nsw i64 %row, %column
+  %c.at = getelementptr float, ptr addrspace(1) %c, i64 %place
   store <4 x float> %sum3, ptr addrspace(1) %c.at, align 16
   ret void
 }

@@ -45,7 +45,11 @@ export class AssemblyView {
     this.view = createEditor("assembly", readOnly, assembly, this.linked.extension, onPointer);
   }
 
-  show({ code, functions, listing }: CompileResult<string>): void {
+  /** After a failure, the last assembly stays, but does not match the source's lines. */
+  show(result: CompileResult<string> | undefined): void {
+    this.instructions = [];
+    if (!result) return;
+    const { code, functions, listing } = result;
     setText(this.view, code);
     const { doc } = this.view.state;
     this.instructions = listing.map(({ offset, sourceLine }) => ({ line: doc.lineAt(offset).number, sourceLine }));

@@ -2,8 +2,8 @@
 import type { Diagnostic } from "../src/index.ts";
 import type { jobs } from "./jobs.ts";
 
-/** From `build.js`. */
-declare const WORKER_SOURCE: string;
+/** From the build: the worker's code, in gzip and then base64. */
+declare const WORKER_CODE: string;
 
 type Jobs = typeof jobs;
 
@@ -13,15 +13,26 @@ export interface Outcome<Value> {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-const workerUrl = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
+/** A page that is opened from a folder may not start a worker from a file, so it carries the code itself. */
+async function unpackWorker(): Promise<string> {
+  const packed = await fetch(`data:;base64,${WORKER_CODE}`);
+  const code = await new Response(packed.body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  return URL.createObjectURL(new Blob([code], { type: "text/javascript" }));
+}
+
+const workerUrl = unpackWorker();
 
 export class Client {
   private worker: Worker | undefined;
   /** A worker answers in order. */
   private waiting: ((outcome: Outcome<never>) => void)[] = [];
 
-  ask<Job extends keyof Jobs>(job: Job, ...[input]: Parameters<Jobs[Job]>): Promise<Outcome<ReturnType<Jobs[Job]>>> {
-    this.worker ??= this.start();
+  async ask<Job extends keyof Jobs>(
+    job: Job,
+    ...[input]: Parameters<Jobs[Job]>
+  ): Promise<Outcome<ReturnType<Jobs[Job]>>> {
+    const url = await workerUrl;
+    this.worker ??= this.start(url);
     this.worker.postMessage({ job, input });
     return new Promise((resolve) => this.waiting.push(resolve));
   }
@@ -34,8 +45,8 @@ export class Client {
     for (const resolve of this.waiting.splice(0)) resolve({ diagnostics });
   }
 
-  private start(): Worker {
-    const worker = new Worker(workerUrl);
+  private start(url: string): Worker {
+    const worker = new Worker(url);
     worker.onmessage = ({ data }) => this.waiting.shift()?.(data);
     worker.onerror = ({ message }) => this.stop(`the compiler stopped: ${message}`);
     return worker;

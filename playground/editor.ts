@@ -5,7 +5,7 @@ import { EditorState, type Extension, StateEffect, StateField } from "@codemirro
 import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { byId } from "./dom.ts";
 
-export const editable: Extension = [history(), keymap.of(historyKeymap)];
+export const editable: Extension = [EditorView.lineWrapping, history(), keymap.of(historyKeymap)];
 export const readOnly: Extension = EditorState.readOnly.of(true);
 
 /** Classes for whole lines, which are counted from 1. */

@@ -12,7 +12,7 @@ interface Work {
   readonly launch?: string;
 }
 
-/** From `build.js`. */
+/** From the build. */
 declare const EXAMPLES: readonly (Work & { readonly name: string })[];
 
 const FIRST_EXAMPLE = "matmul";
@@ -20,7 +20,7 @@ const BLANK_LAUNCH = '{\n  "grid": [1],\n  "block": [64],\n  "args": [{ "buffer"
 const STORAGE_KEY = "wavesmith-playground";
 
 const [example, cpu, wave, level] = ["example", "cpu", "wave", "level"].map((id) => byId<HTMLSelectElement>(id));
-const settings = [example, cpu, wave, level];
+const settings = [cpu, wave, level];
 const passesTab = byId<HTMLInputElement>("passes-tab");
 const compiler = new Client();
 
@@ -43,16 +43,15 @@ const refresh = coalesced(async () => {
   sourceView.showProblems(diagnostics);
   byId("output").classList.toggle("failed", !value);
   byId("status").textContent = value ? `Compiled in ${Math.ceil(performance.now() - start)} ms` : "Not compiled";
-  if (value) {
-    assemblyView.show(value);
-    sourceView.announceSelection(false);
-  }
+  assemblyView.show(value);
+  sourceView.announceSelection(false);
   if (!passesTab.checked) return;
   const passes = await compiler.ask("passes", input());
   if (passes.value) passesView.show(passes.value);
 });
 
 function changed(): void {
+  example.value = EXAMPLES.find(({ source }) => source === sourceView.text)?.name ?? "";
   runView.markStale();
   refresh();
 }
@@ -85,7 +84,7 @@ function listen(): void {
   file.onchange = async () => {
     const source = await file.files?.[0]?.text();
     if (source === undefined) return;
-    example.value = file.value = "";
+    file.value = "";
     load({ source });
   };
   const onKey = (event: KeyboardEvent): void => {

@@ -31,9 +31,9 @@ function reportParts({ buffers, isChecked, differenceCount, statistics }: RunRep
       "div",
       { className: "figures" },
       figure(statistics.waves, statistics.waves === 1 ? "wave" : "waves"),
-      figure(scalar, "scalar,"),
-      figure(vector, "vector and"),
-      figure(memory, "memory instructions"),
+      figure(scalar, "scalar instructions"),
+      figure(vector, "vector"),
+      figure(memory, "memory"),
     ),
     ...buffers.map(bufferTable),
   ];

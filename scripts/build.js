@@ -1,22 +1,37 @@
 /**
  * Bundles the library, the command and the playground into `dist/`, or a given folder.
- * `--package` builds for publishing: with type declarations, and minified.
+ * `--package` builds for publishing: minified, with type declarations and the licences of what is bundled.
  */
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import yaml from "yaml";
-import { buildPlayground } from "../playground/build.js";
 
 const { values, positionals } = parseArgs({ options: { package: { type: "boolean" } }, allowPositionals: true });
 const [dist = "dist"] = positionals;
-const minify = values.package ? { minify: true } : { minifySyntax: true };
-const shared = { bundle: true, platform: "node", target: "node20", logLevel: "warning", ...minify };
+const bundledPackages = new Set();
 
-if (dist === "dist") rmSync(dist, { recursive: true, force: true });
-await build({ ...shared, entryPoints: ["src/index.ts"], outdir: dist, format: "esm", packages: "external" });
+async function bundle(options) {
+  const minify = values.package ? { minify: true } : { minifySyntax: true };
+  const result = await build({
+    bundle: true,
+    target: "es2022",
+    logLevel: "warning",
+    metafile: true,
+    ...minify,
+    ...options,
+  });
+  for (const input of Object.keys(result.metafile.inputs)) {
+    const folder = /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input);
+    if (folder) bundledPackages.add(folder[0]);
+  }
+  return result;
+}
+
+const buildLibrary = () => bundle({ entryPoints: ["src/index.ts"], outdir: dist, format: "esm" });
 
 /** Stands in for `yaml`, and loads its bundle at first use: most commands never need it. */
 const lazyYaml = {
@@ -28,30 +43,60 @@ const lazyYaml = {
   },
 };
 
-// Node starts CommonJS sooner than a module, and one file sooner than many.
-const forCommand = { ...shared, outExtension: { ".js": ".cjs" }, format: "cjs", mainFields: ["module", "main"] };
-await build({ ...forCommand, entryPoints: { cli: "src/cli/main.ts", yaml: "yaml" }, outdir: dist });
-await build({
-  ...forCommand,
-  entryPoints: ["src/cli/commands/*.ts"],
-  outdir: `${dist}/commands`,
-  external: ["../yaml.cjs"],
-  plugins: [lazyYaml],
-});
+/** Node starts CommonJS sooner than a module, and one file sooner than many. */
+async function buildCommand() {
+  const shared = { platform: "node", outExtension: { ".js": ".cjs" }, format: "cjs", mainFields: ["module", "main"] };
+  await bundle({ ...shared, entryPoints: { cli: "src/cli/main.ts", yaml: "yaml" }, outdir: dist });
+  await bundle({
+    ...shared,
+    entryPoints: ["src/cli/commands/*.ts"],
+    outdir: join(dist, "commands"),
+    external: ["../yaml.cjs"],
+    plugins: [lazyYaml],
+  });
+}
 
-await buildPlayground(join(dist, "playground"));
+/** The page holds its worker's code and the examples, so that it also works from a folder. */
+async function buildPlayground() {
+  const outdir = join(dist, "playground");
+  const read = (file) => (existsSync(`examples/${file}`) ? readFileSync(`examples/${file}`, "utf8") : undefined);
+  const names = readdirSync("examples").flatMap((file) => file.match(/.*(?=\.ll$)/) ?? []);
+  const examples = names.map((name) => ({ name, source: read(`${name}.ll`), launch: read(`${name}.json`) }));
+  const [worker] = (await bundle({ entryPoints: ["playground/worker.ts"], write: false, minify: true })).outputFiles;
+  const define = {
+    WORKER_CODE: JSON.stringify(gzipSync(worker.contents).toString("base64")),
+    EXAMPLES: JSON.stringify(examples),
+  };
+  await bundle({ entryPoints: ["playground/main.ts", "playground/main.css"], outdir, define, minify: true });
+  copyFileSync("playground/index.html", join(outdir, "index.html"));
+}
 
-if (values.package) {
-  const compiler = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json", "--outDir", `${dist}/types`];
+function buildTypes() {
+  const types = join(dist, "types");
+  const compiler = ["node_modules/typescript/bin/tsc", "--project", "tsconfig.types.json", "--outDir", types];
   execFileSync(process.execPath, compiler, { stdio: "inherit" });
   // Most declarations describe the inside, and nothing public leads to them.
-  const reachable = new Set([join(dist, "types", "index.d.ts")]);
+  const reachable = new Set([join(types, "index.d.ts")]);
   for (const file of reachable) {
     for (const [, path] of readFileSync(file, "utf8").matchAll(/"(\.[^"]+)\.ts"/g))
       reachable.add(join(dirname(file), `${path}.d.ts`));
   }
-  for (const name of readdirSync(join(dist, "types"), { recursive: true })) {
-    const file = join(dist, "types", name);
-    if (name.endsWith(".d.ts") && !reachable.has(file)) rmSync(file);
+  for (const name of readdirSync(types, { recursive: true })) {
+    if (name.endsWith(".d.ts") && !reachable.has(join(types, name))) rmSync(join(types, name));
   }
+}
+
+function writeLicences() {
+  const notices = [...bundledPackages].sort().map((folder) => {
+    const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `# ${folder.replace(/.*node_modules\//, "")}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
+  });
+  writeFileSync(join(dist, "THIRD-PARTY-LICENSES.md"), notices.join("\n"));
+}
+
+if (dist === "dist") rmSync(dist, { recursive: true, force: true });
+await Promise.all([buildLibrary(), buildCommand(), buildPlayground()]);
+if (values.package) {
+  buildTypes();
+  writeLicences();
 }

@@ -14,7 +14,9 @@ let faults: string[];
 const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 const line = (editor, hasText) => page.locator(`${editor} .cm-line`, { hasText }).first();
 const openTab = (hasText) => page.locator(".tab", { hasText }).click();
-const shoot = (name) => process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
+const shoot = (name) =>
+  process.env.SCREENSHOTS &&
+  page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png`, animations: "disabled" });
 const kernel = (name, body) => `define amdgpu_kernel void @${name}(ptr addrspace(1) %out) {\n${body}\n  ret void\n}\n`;
 
 before(async () => {
