@@ -11,6 +11,7 @@ import { expandArithmetic } from "./passes/expand/arithmetic.ts";
 import { expandMemoryOperations } from "./passes/expand/memory.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { markUnwrittenLoads } from "./passes/expand/unwritten.ts";
+import { expandWaveOperations } from "./passes/expand/waves.ts";
 import { insertAluDelays } from "./passes/finalize/alu-delays.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
 import { pairInstructions } from "./passes/finalize/dual-issue.ts";
@@ -54,6 +55,7 @@ export const pipeline: readonly Pass[] = [
   { name: "expand-memory", run: expandMemoryOperations },
   { name: "expand-arithmetic", run: expandArithmetic },
   { name: "unwritten-loads", run: markUnwrittenLoads, when: departsFromLlvm },
+  { name: "expand-waves", run: expandWaveOperations },
   // combine
   { name: "combine", run: combine, when: departsFromLlvm },
   { name: "merge-accesses", run: mergePointerAccesses, when: departsFromLlvm },

@@ -77,7 +77,7 @@ token(): experimental.convergence.{anchor,entry,loop}
 i64(): readcyclecounter readsteadycounter
 I(md): read_register read_volatile_register
 (md I): write_register
-i32(): get.rounding
+i32(): get.rounding r600.read.{ngroups,global.size,local.size,tgid,tidig}.{x,y,z}
 (i32): set.rounding
 I(): get.fp{env,mode}
 (I): set.fp{env,mode}

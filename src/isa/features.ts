@@ -55,6 +55,8 @@ export const baseline = {
 
   // Scalar unit
   hasScalarCompare64: false,
+  /** The cycle counter among the hardware registers has two words, not 20 bits. */
+  hasWideCycleCounter: false,
   hasScalarMulHigh: false,
   hasScalarPack: false,
   hasScalarFloat: false,
@@ -132,6 +134,10 @@ export const baseline = {
   hasUsableDsOffset: false,
   hasDs96And128: false,
   hasGds: true,
+  /** `ds_ordered_count` moves up to four dwords. */
+  hasWideOrderedCount: false,
+  /** The hardware repeats a global wave sync operation that a context switch interrupts. */
+  replaysWaveSync: false,
   /** Buffer instructions take a 64-bit address. */
   hasAddr64: true,
   hasFlat: false,

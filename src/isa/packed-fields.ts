@@ -93,6 +93,7 @@ export const HWREG = {
 export enum HardwareRegister {
   Mode = 1,
   Status = 2,
+  TrapStatus = 3,
   SharedMemoryBases = 15,
   FlatScratchLo = 20,
   FlatScratchHi = 21,

@@ -105,6 +105,10 @@ export class FunctionInfo {
   pixelInputEnables = 0;
   /** Something but control flow may change EXEC: helper lanes, kills or whole-wave code. */
   usesModes: boolean;
+  /** It has operations that `expand/waves.ts` may make loops of. */
+  hasWaveLoops = false;
+  /** Its floats may be rounded otherwise than to nearest, so none is computed early or merged with another. */
+  isStrict = false;
 
   /** Bytes of LDS and GDS that variables take, before any dynamic LDS. */
   ldsSize = 0;

@@ -38,6 +38,7 @@ const simplify = dispatch(
 );
 
 export function combine(fn: MachineFunction): void {
+  if (fn.info.isStrict) return;
   const values = new ValueTable(fn, fn.instLimit >> 1);
   const dominates = (earlier: Inst, inst: Inst): boolean =>
     fn.blockOf(earlier) === fn.blockOf(inst) || controlFlow(fn).dominates(fn.blockOf(earlier), fn.blockOf(inst));

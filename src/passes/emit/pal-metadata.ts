@@ -50,7 +50,7 @@ export class PalMetadata {
 
   constructor(module: IrModule) {
     const packed = module.namedMetadata.get("amdgpu.pal.metadata.msgpack")?.[0]?.bytes(0);
-    if (packed) this.root = decodeMetadata(packed, true) as Table;
+    if (packed?.length) this.root = decodeMetadata(packed, true) as Table;
     const { "amdpal.pipelines": pipelines, "amdpal.version": version } = this.root;
     const [first, ...others] = Array.isArray(pipelines) ? pipelines : [];
     this.pipeline = isMap(first) ? (first as Table) : {};

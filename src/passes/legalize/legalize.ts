@@ -8,6 +8,7 @@
  * Each rule takes one step, such as widening an operation or splitting it into lanes, and wraps the result in
  * extensions or merges. Those cancel against their neighbours'. Only the ones that survive are lowered to shifts.
  */
+
 import { Op, type Opcode } from "../../isa/opcodes.ts";
 import { removeDeadCode } from "../../mir/dead-code.ts";
 import { type MachineFunction, Property } from "../../mir/function.ts";
@@ -22,6 +23,7 @@ import { fatPointerRules } from "./fat-pointers.ts";
 import { floatDivisionRules } from "./float-division.ts";
 import { floatRules } from "./floats.ts";
 import { integerRules } from "./integers.ts";
+import { intrinsicExpansions } from "./intrinsics.ts";
 import { memoryRules } from "./memory.ts";
 import { resourceRules } from "./resources.ts";
 import { movesBitsWithinRegister, packingRules, shapeRules, splitPhis } from "./shapes.ts";
@@ -42,6 +44,7 @@ const RULES = [
   memoryRules,
   resourceRules,
   waveRules,
+  intrinsicExpansions,
 ];
 const legalizeOperation = dispatch(...RULES);
 const legalizeAndPack = dispatch(...RULES, packingRules);

@@ -24,6 +24,10 @@ export const INPUT_INTRINSICS: ReadonlyMap<string, Input> = new Map([
   ["llvm.amdgcn.workitem.id.x", Input.WorkitemIdX],
   ["llvm.amdgcn.workitem.id.y", Input.WorkitemIdY],
   ["llvm.amdgcn.workitem.id.z", Input.WorkitemIdZ],
+  ...[..."xyz"].flatMap((axis, dimension): [string, Input][] => [
+    [`llvm.r600.read.tgid.${axis}`, Input.WorkgroupIdX + dimension],
+    [`llvm.r600.read.tidig.${axis}`, Input.WorkitemIdX + dimension],
+  ]),
 ]);
 
 const APERTURE_INTRINSICS = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private", "llvm.amdgcn.addrspacecast.nonnull"];

@@ -1,11 +1,13 @@
 /** Builds the instructions of a rule that has matched. */
 import { isInlineConstant } from "../../isa/constants.ts";
 import {
+  Format,
   Immediates,
   type InstructionInfo,
   type OperandInfo,
   Role,
   SourceModifier,
+  Trait,
 } from "../../isa/instruction-info.ts";
 import { Op, type Opcode } from "../../isa/opcodes.ts";
 import { classDwords, classFiles, NO_CLASS, scalarClass } from "../../isa/register-classes.ts";
@@ -99,16 +101,20 @@ export class Emitter {
   }
 
   /** Adds operand `index`, after its modifiers if it has any. */
-  private addSource({ operands, defCount }: InstructionInfo, index: number, arg: Ingredient): void {
+  private addSource({ operands, defCount, traits, format }: InstructionInfo, index: number, arg: Ingredient): void {
     const { s, source } = this;
     const operand = operands[index];
     const before = index > 0 ? operands[index - 1].role : Role.Other;
     const hasModifiers = before >= Role.Src0Modifiers && before <= Role.Src2Modifiers;
     const isNegated = arg instanceof Recipe && arg.form === Form.Negated;
     const reg = this.register(isNegated ? arg.args[0] : arg);
+    const isDot = (traits & Trait.Dot) !== 0;
     if (reg === NO_REG) {
-      if (hasModifiers) s.imm(isPackedType(operand.type) ? SourceModifier.OpSelHi : 0);
+      if (hasModifiers) s.imm(isPackedType(operand.type) || isDot ? SourceModifier.OpSelHi : 0);
       this.addConstant(operand, this.number(arg));
+    } else if (hasModifiers && isDot) {
+      // Not every processor's dot products can choose halves.
+      s.imm(format === Format.Vop3p ? SourceModifier.OpSelHi : 0).use(reg);
     } else if (hasModifiers) {
       // The encoding with a second result has no room for absolute values.
       source.read(reg, operand.type, defCount === 1);

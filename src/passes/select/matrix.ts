@@ -17,7 +17,10 @@ export const MATRIX_INTRINSIC = /^llvm\.amdgcn\.(s?mfmac?|s?wmmac?)\./;
  * addend in part, accumulates in place.
  */
 function matrixOpcode(name: string, target: Target): Opcode | undefined {
-  const stem = `V_${name.slice("llvm.amdgcn.".length).toUpperCase().replaceAll(".", "_")}`.replace(/_(?=XF32)/, "");
+  const stem = `V_${name.slice("llvm.amdgcn.".length).toUpperCase().replaceAll(".", "_")}`.replace(
+    /(?<=V_MFMA.*)_(?=XF32|I8)/,
+    "",
+  );
   const wave = `_w${target.waveSize}`;
   const suffixes = ["_mac_vgprcd_e64", "_vgprcd_e64", "_mac_e64", "_e64", `_twoaddr${wave}`, `${wave}_twoaddr`];
   return suffixes.map((suffix) => findOpcode(stem + suffix)).find((op) => op !== undefined && isAvailable(op, target));

@@ -12,8 +12,11 @@ import { imageSelectors } from "./image.ts";
 import { MATRIX_INTRINSIC, matrixSelector } from "./matrix.ts";
 import { memorySelectors } from "./memory.ts";
 import { pairSelectors } from "./pairs.ts";
+import { narrowFormatSelectors } from "./narrow-formats.ts";
 import type { Selector, Selectors } from "./selection.ts";
 import { shapeSelectors } from "./shapes.ts";
+import { specialMemorySelectors } from "./special-memory.ts";
+import { systemSelectors } from "./system.ts";
 import { waveSelectors } from "./waves.ts";
 
 const all: Selectors = {
@@ -26,6 +29,9 @@ const all: Selectors = {
   ...imageSelectors,
   ...bufferSelectors,
   ...waveSelectors,
+  ...specialMemorySelectors,
+  ...systemSelectors,
+  ...narrowFormatSelectors,
 };
 
 const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => all[opcode]);

@@ -1,64 +1,20 @@
 /** Operations across the lanes of a wave: ballots, reads and writes of one lane, and permutations. */
 import { Role, SourceModifier } from "../../isa/instruction-info.ts";
-import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
-import { M0, type Reg } from "../../isa/registers.ts";
+import { Op, opcode } from "../../isa/opcodes.ts";
+import { M0 } from "../../isa/registers.ts";
 import { Encoding, inEncoding, opcodeFor } from "../../isa/relations.ts";
 import { describe } from "../../isa/table.ts";
-import { Bank, type Inst, NO_INST } from "../../mir/operands.ts";
-import { constantOf, definedBy, immediateOperand, skipCopies } from "../../mir/queries.ts";
+import { Bank, NO_INST } from "../../mir/operands.ts";
+import { constantOf, definedBy } from "../../mir/queries.ts";
 import { bitsOf } from "../../mir/types.ts";
 import { compareLanes } from "./conditions.ts";
-import type { Selection, Selector, Selectors } from "./selection.ts";
+import { selector } from "./intrinsic-call.ts";
+import type { Selector, Selectors } from "./selection.ts";
 
+const V_READLANE_B32 = opcode("V_READLANE_B32");
+const V_WRITELANE_B32 = opcode("V_WRITELANE_B32");
 const S_MOV_B32 = opcode("S_MOV_B32");
 const V_MOV_B32 = opcode("V_MOV_B32_e32");
-
-/** The call that is being selected. */
-class Call {
-  readonly result: Reg;
-
-  constructor(
-    private readonly s: Selection,
-    private readonly inst: Inst,
-  ) {
-    this.result = s.fn.reg(inst, 0);
-  }
-
-  reg(argument: number): Reg {
-    return skipCopies(this.s.fn, this.s.fn.reg(this.inst, 2 + argument));
-  }
-
-  immediate(argument: number): number {
-    return immediateOperand(this.s.fn, this.inst, 2 + argument);
-  }
-
-  flag(argument: number): number {
-    return this.immediate(argument) & 1;
-  }
-
-  /** An argument that the program promises to be uniform. */
-  scalar(argument: number): Reg {
-    const { s } = this;
-    const reg = this.reg(argument);
-    if (s.isScalar(reg)) return reg;
-    const first = s.temporary(Bank.Sgpr, bitsOf(s.fn.type(reg)) / 32);
-    s.transfer(first, reg);
-    return first;
-  }
-}
-
-/** `build` returns false if the processor has no such instruction. */
-const selector = (build: (s: Selection, call: Call) => boolean, hasScalarResults = false): Selector => ({
-  hasScalarResults,
-  select: (s, inst) => build(s, new Call(s, inst)),
-});
-
-/** Builds `op` from the operands that `with` gave. */
-function emit(s: Selection, op: Opcode | undefined, { result }: Call): boolean {
-  if (op === undefined) return false;
-  s.with(Role.Vdst, result).with(Role.Sdst, result).emit(op);
-  return true;
-}
 
 /** A comparison gives 0 in inactive lanes, so it is its own ballot if it is made here. */
 const ballot = selector((s, call) => {
@@ -89,7 +45,8 @@ const readFirstLane = selector((s, call) => s.copy(call.result, call.scalar(0)) 
 const readLane = selector((s, call) => {
   if (s.isScalar(call.reg(0))) return s.copy(call.result, call.reg(0)) !== NO_INST;
   const lane = call.scalar(1);
-  return emit(s.with(Role.Src0, call.reg(0)).with(Role.Src1, lane), opcode("V_READLANE_B32"), call);
+  s.with(Role.Src0, call.reg(0)).with(Role.Src1, lane);
+  return call.emit(V_READLANE_B32);
 }, true);
 
 /** Where the constant bus carries one register, the lane number goes in M0, which does not count here. */
@@ -103,11 +60,8 @@ const writeLane = selector((s, call) => {
     s.begin(S_MOV_B32).def(M0).use(lane).end();
     lane = M0;
   }
-  return emit(
-    s.with(Role.Src0, value).with(Role.Src1, lane).with(Role.Old, call.reg(2)),
-    opcode("V_WRITELANE_B32"),
-    call,
-  );
+  s.with(Role.Src0, value).with(Role.Src1, lane).with(Role.Old, call.reg(2));
+  return call.emit(V_WRITELANE_B32);
 });
 
 /** `source` is the argument that is moved. The controls follow it, and the lanes that they disable keep argument 0. */
@@ -118,14 +72,14 @@ const dataParallelMove = (source: number): Selector =>
       .with(Role.DppControl, call.immediate(source + 1));
     s.with(Role.RowMask, call.immediate(source + 2)).with(Role.BankMask, call.immediate(source + 3));
     s.with(Role.BoundControl, call.flag(source + 4));
-    return emit(s, inEncoding(V_MOV_B32, Encoding.Dpp, s.fn.target), call);
+    return call.emit(inEncoding(V_MOV_B32, Encoding.Dpp, s.fn.target));
   });
 
 const eightLaneMove = selector((s, call) => {
   s.with(Role.Old, call.reg(0))
     .with(Role.Src0, call.reg(0))
     .with(Role.Dpp8, call.immediate(1) & 0xffffff);
-  return emit(s, inEncoding(V_MOV_B32, Encoding.Dpp8, s.fn.target), call);
+  return call.emit(inEncoding(V_MOV_B32, Encoding.Dpp8, s.fn.target));
 });
 
 /** The old value, the source, one vector or two scalars of lane numbers, then `fi` and `bound_ctrl`. */
@@ -138,13 +92,15 @@ const rowPermutation = (operation: string): Selector =>
     const flags = isScalar ? 4 : 3;
     s.with(Role.Old, call.reg(0)).with(Role.Src0, call.reg(1)).with(Role.Src1, first).with(Role.Src2, second);
     s.with(Role.Src0Modifiers, call.flag(flags) * SourceModifier.OpSel);
-    return emit(s.with(Role.Src1Modifiers, call.flag(flags + 1) * SourceModifier.OpSel), op, call);
+    s.with(Role.Src1Modifiers, call.flag(flags + 1) * SourceModifier.OpSel);
+    return call.emit(op);
   });
 
 const ldsPermutation = (operation: string): Selector =>
-  selector((s, call) =>
-    emit(s.with(Role.Vaddr, call.reg(0)).with(Role.Vdata, call.reg(1)), opcodeFor(operation, s.fn.target), call),
-  );
+  selector((s, call) => {
+    s.with(Role.Vaddr, call.reg(0)).with(Role.Vdata, call.reg(1));
+    return call.emit(operation);
+  });
 
 export const waveSelectors: Selectors = {
   "llvm.amdgcn.ballot": ballot,
@@ -159,12 +115,14 @@ export const waveSelectors: Selectors = {
   "llvm.amdgcn.permlanex16": rowPermutation("V_PERMLANEX16_B32"),
   "llvm.amdgcn.permlane16.var": rowPermutation("V_PERMLANE16_VAR_B32"),
   "llvm.amdgcn.permlanex16.var": rowPermutation("V_PERMLANEX16_VAR_B32"),
-  "llvm.amdgcn.permlane64": selector((s, call) =>
-    emit(s.with(Role.Src0, call.reg(0)), opcodeFor("V_PERMLANE64_B32", s.fn.target), call),
-  ),
+  "llvm.amdgcn.permlane64": selector((s, call) => {
+    s.with(Role.Src0, call.reg(0));
+    return call.emit("V_PERMLANE64_B32");
+  }),
   "llvm.amdgcn.ds.permute": ldsPermutation("DS_PERMUTE_B32"),
   "llvm.amdgcn.ds.bpermute": ldsPermutation("DS_BPERMUTE_B32"),
-  "llvm.amdgcn.ds.swizzle": selector((s, call) =>
-    emit(s.with(Role.Vaddr, call.reg(0)).with(Role.Offset, call.immediate(1) & 0xffff), opcode("DS_SWIZZLE_B32"), call),
-  ),
+  "llvm.amdgcn.ds.swizzle": selector((s, call) => {
+    s.with(Role.Vaddr, call.reg(0)).with(Role.Offset, call.immediate(1) & 0xffff);
+    return call.emit("DS_SWIZZLE_B32");
+  }),
 };

@@ -37,9 +37,10 @@ function namedRegister(name: string): Reg {
   return (file === "v" ? vgpr : file === "a" ? agpr : sgpr)(Number(first), dwords);
 }
 
-/** A register that meets `code`, and is as wide as a value of `type`. */
-function registerFor(t: Translator, code: string, irType: IrType): Reg {
+/** A register that meets the first of the `alternatives` that names any, and is as wide as a value of `type`. */
+function registerFor(t: Translator, alternatives: string, irType: IrType): Reg {
   const { fn } = t;
+  const code = /\{.*?\}|[srva]/.exec(alternatives)?.[0] ?? alternatives;
   const type = t.lower(irType);
   const dwords = type === s1 ? fn.target.waveSize / 32 : dwordCount(type);
   const file: File | undefined = FILES[code[0]];

@@ -130,7 +130,7 @@ export function readReturnAddress(t: Translator, call: Value): Reg {
   return isOwn ? inPrologue(t, (b) => readLiveIn(b, RETURN_ADDRESS, t.typeOf(call))) : t.b.constant(t.typeOf(call), 0);
 }
 
-function inPrologue(t: Translator, build: (b: GenericBuilder) => Reg): Reg {
+export function inPrologue(t: Translator, build: (b: GenericBuilder) => Reg): Reg {
   const b = t.atPrologueEnd();
   const reg = build(b);
   t.prologueEnd = b.cursor ? t.fn.previous(b.cursor) : t.fn.last(t.fn.entry);

@@ -1,6 +1,7 @@
 /** Calls of intrinsics. Target-independent ones become generic opcodes; the target's stay calls until selection. */
 
 import type { Value } from "../../ir/body.ts";
+import { IrOpcode } from "../../ir/instructions.ts";
 import { AddressSpace, TypeKind } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
@@ -9,17 +10,18 @@ import { elementBits, laneCount, s1, s32, vector } from "../../mir/types.ts";
 import { multiplyAddOpcode } from "../floats.ts";
 import { INPUT_INTRINSICS } from "../module/needs.ts";
 import { castAddressSpace, pointsInto } from "./address-spaces.ts";
-import { computableOperand, computed, computedType, flagsOf } from "./arithmetic.ts";
+import { computableOperand, computed, computedType, flagsOf, translateCast } from "./arithmetic.ts";
 import { fmaToOdd } from "./bfloat.ts";
+import { stateTranslations } from "./hardware-state.ts";
 import { readInput, readReturnAddress } from "./inputs.ts";
+import { headerTranslations } from "./kernel-arguments.ts";
 import { translateBulkMemory } from "./memory.ts";
+import { atomicTranslations } from "./memory-intrinsics.ts";
 import { restoreStack, saveStack } from "./stack.ts";
 import { immediate, translateTargetIntrinsic } from "./target-intrinsics.ts";
-import type { Translator } from "./translator.ts";
+import type { Translation, Translator } from "./translator.ts";
 import { endWave, translateDebugTrap, translateTrap } from "./traps.ts";
-
-/** Returns the call's value, or `NO_REG` if it has none or has set it itself. */
-type Translation = (t: Translator, call: Value) => Reg;
+import { leavesOf } from "./types.ts";
 
 /** An operation on the call's first `count` arguments. */
 const operation =
@@ -121,6 +123,18 @@ function signOperation(opcode: Op, count: number): Translation {
   };
 }
 
+/** Where `count` lanes start and end in the first argument, if argument `index` says where they start. */
+function lanesAt(t: Translator, call: Value, index: number, count: number): [start: number, end: number] {
+  const start = immediate(t, call, index);
+  if (start < 0 || start + count > t.body.operandType(call, 0).count) t.fail("the lanes lie outside the vector");
+  return [start, start + count];
+}
+
+const conversion =
+  (opcode: IrOpcode): Translation =>
+  (t, call) =>
+    translateCast(t, opcode, t.operand(call, 0), t.body.operandType(call, 0), t.body.type(call), flagsOf(t, call));
+
 const firstArgument: Translation = (t, call) => t.operand(call, 0);
 const nothing: Translation = () => NO_REG;
 const constant =
@@ -130,6 +144,9 @@ const constant =
 
 /** By name, less `llvm.`. Several names may share a row. */
 const TRANSLATIONS: Readonly<Record<string, Translation>> = {
+  ...stateTranslations,
+  ...headerTranslations,
+  ...atomicTranslations,
   returnaddress: readReturnAddress,
   "memcpy memcpy.inline": (t, call) => translateBulkMemory(t, call, Op.G_MEMCPY),
   memmove: (t, call) => translateBulkMemory(t, call, Op.G_MEMMOVE),
@@ -231,7 +248,24 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   "launder.invariant.group strip.invariant.group": firstArgument,
   "arithmetic.fence": operation(Op.G_FREEZE, 1),
   "assume donothing sideeffect prefetch var.annotation experimental.noalias.scope.decl fake.use": nothing,
-  "lifetime.start lifetime.end invariant.end": nothing,
+  "lifetime.start lifetime.end invariant.end amdgcn.unreachable": nothing,
+  "experimental.convergence.anchor experimental.convergence.entry experimental.convergence.loop": nothing,
+  "amdgcn.dead": (t, call) => {
+    t.setLeaves(
+      call,
+      leavesOf(t.body.type(call), t.b.position).map(({ type }) => t.b.undef(t.lower(type))),
+    );
+    return NO_REG;
+  },
+  "allow.runtime.check allow.ubsan.check": constant(() => 1),
+  "vector.reverse": (t, call) => t.b.merge(t.typeOf(call), t.lanes(t.body.operand(call, 0)).toReversed()),
+  "vector.extract": (t, call) =>
+    t.b.merge(t.typeOf(call), t.lanes(t.body.operand(call, 0)).slice(...lanesAt(t, call, 1, t.body.type(call).count))),
+  "vector.insert": (t, call) => {
+    const part = t.lanes(t.body.operand(call, 1));
+    const [start] = lanesAt(t, call, 2, part.length);
+    return t.b.merge(t.typeOf(call), t.lanes(t.body.operand(call, 0)).toSpliced(start, part.length, ...part));
+  },
   "invariant.start is.constant": constant(() => 0),
   objectsize: constant((t, call) => (isSet(t, call, 1) ? 0 : -1)),
   "amdgcn.wavefrontsize": constant((t) => t.fn.target.waveSize),
@@ -244,6 +278,25 @@ for (const [names, translation] of Object.entries(TRANSLATIONS)) {
 }
 for (const [name, input] of INPUT_INTRINSICS) {
   translations.set(name, (t, call) => t.b.cast(readInput(t, input), t.typeOf(call)));
+}
+
+/** Constrained operations that have no plain intrinsic. The expansions of the others assume rounding to nearest. */
+const CONSTRAINED = "llvm.experimental.constrained.";
+const strictTranslations: Readonly<Record<string, Translation>> = {
+  fadd: operation(Op.G_FADD, 2),
+  fsub: operation(Op.G_FSUB, 2),
+  fmul: operation(Op.G_FMUL, 2),
+  fpext: conversion(IrOpcode.FPExt),
+  fptrunc: conversion(IrOpcode.FPTrunc),
+};
+for (const name of "fadd fsub fmul fpext fptrunc fma fmuladd ldexp floor ceil trunc round roundeven minnum maxnum minimum maximum".split(
+  " ",
+)) {
+  const plain = strictTranslations[name] ?? translations.get(`llvm.${name}`);
+  translations.set(CONSTRAINED + name, (t, call) => {
+    t.fn.info.isStrict = true;
+    return plain(t, call);
+  });
 }
 
 export function translateIntrinsic(t: Translator, call: Value, name: string): void {

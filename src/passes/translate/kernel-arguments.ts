@@ -1,14 +1,16 @@
 /** A kernel's arguments, which lie in constant memory. Each becomes an invariant load; a later pass merges those. */
+
 import type { Value } from "../../ir/body.ts";
 import { AddressSpace } from "../../ir/types.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { Input } from "../../mir/function-info.ts";
 import { Access, MemoryAccess } from "../../mir/memory.ts";
-import { bitsOf, dwordCount, isFatPointer, scalar, type Type } from "../../mir/types.ts";
+import { bitsOf, dwordCount, isFatPointer, s32, scalar, type Type } from "../../mir/types.ts";
 import { alignUp } from "../../support/integers.ts";
+import { castAddressSpace } from "./address-spaces.ts";
 import { preloadKernelInputs, readInput } from "./inputs.ts";
 import { fromParts } from "./register-parts.ts";
-import type { Translator } from "./translator.ts";
+import type { Translation, Translator } from "./translator.ts";
 import { leavesOf } from "./types.ts";
 
 /** With no operating system in the triple, the launch's dimensions come before the arguments. */
@@ -36,7 +38,11 @@ export function translateKernelArguments(t: Translator): void {
   info.kernargOffsets.forEach((start, index) => {
     const argument = index as Value;
     if (signature.parameterAttributes(index).byRef) {
-      t.set(argument, b.cast(b.offsetPointer(readInput(t, Input.KernargPointer), start), t.typeOf(argument)));
+      const address = b.offsetPointer(readInput(t, Input.KernargPointer), start);
+      t.set(
+        argument,
+        t.fn.type(address) === t.typeOf(argument) ? address : castAddressSpace(t, address, t.typeOf(argument)),
+      );
     } else {
       const leaves = leavesOf(body.type(argument), b.position);
       t.setLeaves(
@@ -49,6 +55,22 @@ export function translateKernelArguments(t: Translator): void {
     }
   });
 }
+
+/** What the header holds, each as three words. */
+const HEADER_FIELDS = ["ngroups", "global.size", "local.size"].flatMap((name) =>
+  [..."xyz"].map((axis) => `${name}.${axis}`),
+);
+
+export const headerTranslations: Readonly<Record<string, Translation>> = Object.fromEntries(
+  HEADER_FIELDS.map((name, word) => [
+    `r600.read.${name}`,
+    (t: Translator) => {
+      if (t.fn.target.os !== "none" || !t.fn.info.isKernel)
+        t.fail(`llvm.r600.read.${name} needs a kernel for no operating system`);
+      return loadArgument(t, s32, 4 * word);
+    },
+  ]),
+);
 
 /** Scalar loads take whole, aligned dwords, so a value that is not such is cut out of those that cover it. */
 function loadArgument(t: Translator, type: Type, offset: number): Reg {

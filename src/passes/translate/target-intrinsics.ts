@@ -1,21 +1,23 @@
 /** Calls of `llvm.amdgcn` intrinsics, as `G_INTRINSIC` and its kin: results, name, then arguments. */
+
 import type { Value } from "../../ir/body.ts";
 import { ConstantKind } from "../../ir/constants.ts";
 import { findIntrinsic } from "../../ir/intrinsics.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { Kind } from "../../mir/operands.ts";
 import { flagsOf } from "./arithmetic.ts";
+import { specialAccess } from "./memory-intrinsics.ts";
 import { resourceAccess, specificName } from "./resources.ts";
 import type { Translator } from "./translator.ts";
 import { leavesOf } from "./types.ts";
 
 /** Its result depends on which lanes are active. */
 const CONVERGENT =
-  /\.(ballot|[if]cmp|read(first)?lane|writelane|permlane|(mov|update)\.dpp|ds\.(swizzle|b?permute)|s?mfmac?|s?wmmac?|wave\.|inverse\.ballot|set\.inactive|wqm\.vote|(strict\.)?w[qw]m|s\.barrier|sched\.)/;
+  /\.(ballot|[if]cmp|read(first)?lane|writelane|permlane|(mov|update)\.dpp|ds\.(swizzle|b?permute)|s?mfmac?|s?wmmac?|wave\.|inverse\.ballot|set\.inactive|wqm\.vote|(strict\.)?w[qw]m|s\.barrier|ds\.gws|sched\.)/;
 
 /** Besides those that return nothing. */
 const HAS_EFFECTS =
-  /\.(image|t?buffer|atomic|live\.mask|s\.(get|mem|sendmsg|barrier)|ds\.(append|consume|ordered|add|sub|bvh))/;
+  /\.(image|t?buffer|atomic|global\.load|live\.mask|s\.(get|mem|sendmsg|barrier)|ds\.(append|consume|ordered|add|sub|bvh))/;
 
 interface Shape {
   readonly opcode: Op;
@@ -49,6 +51,7 @@ export function translateTargetIntrinsic(t: Translator, call: Value, name: strin
   const { b, body, fn } = t;
   const { opcode, immediates } = shapeOf(t, name);
   const results = leavesOf(body.type(call), b.position).map(({ type }) => fn.newReg(t.lower(type)));
+  fn.info.hasWaveLoops ||= name.includes(".wave.reduce.") || name.includes(".ds.gws.");
   b.begin(opcode).flags(flagsOf(t, call));
   for (const result of results) b.def(result);
   b.named(Kind.Intrinsic, specificName(t, call, name));
@@ -57,6 +60,6 @@ export function translateTargetIntrinsic(t: Translator, call: Value, name: strin
     if (!(immediates & (1 << index))) b.use(t.operand(call, index));
     else b.imm(immediate(t, call, index), constant?.kind === ConstantKind.Integer ? constant.high : 0);
   }
-  b.memory(resourceAccess(t, call, name)).end();
+  b.memory(resourceAccess(t, call, name) ?? specialAccess(t, call, name)).end();
   t.setLeaves(call, results);
 }

@@ -15,6 +15,9 @@ import { registerType } from "./types.ts";
 /** Builds a constant's leaves at the cursor. */
 export type ConstantBuilder = (t: Translator, constant: Constant) => Reg[];
 
+/** Of a call of an intrinsic. Returns its value, or `NO_REG` if it has none or has set it itself. */
+export type Translation = (t: Translator, call: Value) => Reg;
+
 export class Translator {
   readonly b: GenericBuilder;
   /** For instructions that go elsewhere than the cursor. */

@@ -1,7 +1,24 @@
 /** Intrinsics that control the wave or ask about it: barriers, waits, priorities, clocks and hardware registers. */
-import { opcode } from "../../../isa/opcodes.ts";
-import { NO_TYPE, s32, s64, type Type } from "../../../mir/types.ts";
-import { inst, intrinsic, type Match, type Procedure, type Rule, scalar, VARIABLES, x, y } from "../rule.ts";
+import { Role } from "../../../isa/instruction-info.ts";
+import { type Opcode, opcode } from "../../../isa/opcodes.ts";
+import { HardwareRegister, packHwreg } from "../../../isa/packed-fields.ts";
+import { opcodeFor } from "../../../isa/relations.ts";
+import { Bank, type Inst } from "../../../mir/operands.ts";
+import { NO_TYPE, s16, s32, s64, type Type } from "../../../mir/types.ts";
+import {
+  constantThat,
+  inst,
+  intrinsic,
+  type Match,
+  type Procedure,
+  type Rule,
+  scalar,
+  VARIABLES,
+  vector,
+  x,
+  y,
+} from "../rule.ts";
+import type { Selection } from "../selection.ts";
 
 /** The instruction has the intrinsic's name, unless one follows a colon, and takes its arguments in order. */
 function named(type: Type, count: number, names: string): Rule[] {
@@ -32,6 +49,23 @@ const schedulingBarrier: Procedure = (s, _, m) => {
   s.begin(opcode("SCHED_BARRIER")).imm(m.value(x)).end();
 };
 
+const setRegister = (s: Selection, field: number, value: number): Inst =>
+  s.begin(opcode("S_SETREG_IMM32_B32")).imm(value).imm(field).end();
+
+const setToConstant: Procedure = (s, _, m) => setRegister(s, m.value(x), m.value(y));
+
+/** How `half` and `double` results are rounded. */
+const ROUNDING_16_AND_64 = packHwreg(HardwareRegister.Mode, 2, 2);
+
+const roundedTruncation: Procedure = (s, result, m) => {
+  const before = s.temporary(Bank.Sgpr);
+  s.begin(opcode("S_GETREG_B32")).def(before).imm(ROUNDING_16_AND_64).end();
+  setRegister(s, ROUNDING_16_AND_64, m.value(y));
+  s.with(Role.Vdst, result).with(Role.Src0, m.reg(x));
+  s.emit(opcodeFor("V_CVT_F16_F32", s.fn.target) as Opcode);
+  s.begin(opcode("S_SETREG_B32")).use(before).imm(ROUNDING_16_AND_64).end();
+};
+
 export const systemRules = (): Rule[] => [
   scalar(NO_TYPE, intrinsic("s.barrier"), sequence(["WAVE_BARRIER"]), { when: isOneWave }),
   ...named(NO_TYPE, 0, "s.barrier"),
@@ -57,8 +91,11 @@ export const systemRules = (): Rule[] => [
     s.barrier.signal:S_BARRIER_SIGNAL_IMM s.barrier.wait
     s.wait.loadcnt s.wait.storecnt s.wait.samplecnt s.wait.bvhcnt s.wait.expcnt s.wait.dscnt s.wait.kmcnt`,
   ),
+  scalar(NO_TYPE, intrinsic("s.setreg", x, y.where(constantThat(() => true))), setToConstant),
   scalar(NO_TYPE, intrinsic("s.setreg", x, y), inst("S_SETREG_B32", y, x)),
+  vector(s16, intrinsic("fptrunc.round", x, y), roundedTruncation),
   ...named(s32, 1, "s.getreg:S_GETREG_B32 s.quadmask:S_QUADMASK_B32 s.wqm:S_WQM_B32"),
+  ...named(s32, 0, "s.get.waveid.in.workgroup"),
   ...named(s64, 1, "s.bitreplicate:S_BITREPLICATE_B64_B32 s.quadmask:S_QUADMASK_B64 s.wqm:S_WQM_B64"),
   ...named(s64, 0, "s.memtime s.memrealtime s.getpc:S_GETPC_B64"),
 ];
