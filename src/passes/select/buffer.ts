@@ -118,7 +118,7 @@ function selectBuffer(s: Selection, inst: Inst): boolean {
   for (let part = 0; part < Math.max(1, results); part++) {
     const written = hasComparand && returns ? s.temporary(Bank.Vgpr, 2 * dwords) : fn.reg(inst, part);
     withAddress(s, fn.reg(inst, at), address, fn.imm(inst, at + BufferOperand.Offset) + 4 * dwords * part, policy);
-    s.with(Role.BufferFormat, fn.imm(inst, at + BufferOperand.Format));
+    s.with(Role.BufferFormat, fn.imm(inst, at + BufferOperand.Format) & 0x7f);
     const selected = s.with(Role.Vdst, written).with(Role.Vdata, data).emit(op, fn.memory(inst));
     if (hasComparand && returns) s.copy(result, written, subReg(0, dwords));
     if (describe(op).row.access?.hasTfe && !fn.options.globalIsel) startFromZeros(s, selected);

@@ -82,6 +82,8 @@ function describe(form: Form): void {
   if (isLdsStore) mark("lds", 16);
   // GFX10's atomics take the word `dlc`, but have no bit for it.
   const lacksDlc = form.target.generation === 10 && form.info.row.access?.kind === AccessKind.Atomic;
+  // CDNA 2 has only one way to write its cache back.
+  if (form.info.stem === "BUFFER_WBL2" && form.target.instructionSet === "gfx90a") return;
   if (policy) policyFlags(form, lacksDlc ? { ...policy, dlc: NO_BIT } : policy);
   else hintAndScope(form);
   if (usesLds && !isLdsStore && form.target.generation < 11) mark("lds", 16);
