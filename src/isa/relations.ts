@@ -36,17 +36,17 @@ export function memoizedByTarget<T>(
 export const ifAvailable = (op: Opcode | undefined, target: Target): Opcode | undefined =>
   op !== undefined && isAvailable(op, target) ? op : undefined;
 
-const encodingsOf = memoized(({ row, stem }): readonly (Opcode | undefined)[] => {
-  const { base } = row as Partial<VectorRow>;
-  if (base === undefined) return [];
-  return Array.from({ length: Encoding.LongDpp8 + 1 }, (_, encoding) =>
-    findOpcode(base + encodingSuffix(encoding, stem.startsWith("V_CMP"))),
-  );
-});
+/** By `Encoding`. */
+const encodings = Array.from({ length: Encoding.LongDpp8 + 1 }, (_, encoding) =>
+  memoized(({ row, stem }): Opcode | undefined => {
+    const { base } = row as Partial<VectorRow>;
+    return base === undefined ? undefined : findOpcode(base + encodingSuffix(encoding, stem.startsWith("V_CMP")));
+  }),
+);
 
 /** The same vector operation in another encoding, if the processor has it there. Match their operands by `Role`. */
 export function inEncoding(op: Opcode, encoding: Encoding, target: Target): Opcode | undefined {
-  return ifAvailable(encodingsOf(op)[encoding], target);
+  return ifAvailable(encodings[encoding](op), target);
 }
 
 /** What MIR may add to an operation's name, the most capable variant first. */
@@ -57,25 +57,27 @@ const TAGS = ["_gfx9", "", "_t16", "_fake16", "_gfx11", "_gfx12", "_pseudo", "_O
  * `V_ADD_F16` may be `V_ADD_F16_fake16_e64`. This looks names up, so ask once for each target.
  */
 export function opcodeFor(operation: string, target: Target): Opcode | undefined {
-  const names = TAGS.flatMap((tag) => [`${operation}${tag}_e64`, operation + tag]);
-  for (const name of [...names, `${operation.replace("_F64", "_NUM_F64")}_e64`, `${operation}_e32`]) {
-    const op = ifAvailable(findOpcode(name), target);
+  const named = (name: string): Opcode | undefined => ifAvailable(findOpcode(name), target);
+  const isVector = operation.startsWith("V_");
+  for (const tag of TAGS) {
+    const op = (isVector ? named(`${operation}${tag}_e64`) : undefined) ?? named(operation + tag);
     if (op !== undefined) return op;
   }
-  return undefined;
+  return named(`${operation.replace("_F64", "_NUM_F64")}_e64`) ?? named(`${operation}_e32`);
 }
 
-const MIRRORED = "LT:GT LE:GE NLT:NGT NLE:NGE SUB:SUBREV SUBB:SUBBREV LSHL:LSHLREV LSHR:LSHRREV ASHR:ASHRREV";
+/** In pairs. */
+const MIRRORED = "LT GT LE GE NLT NGT NLE NGE SUB SUBREV SUBB SUBBREV LSHL LSHLREV LSHR LSHRREV ASHR ASHRREV".split(
+  " ",
+);
 
 const mirrorOf = memoized(({ opcode, name, traits, format }): Opcode | undefined => {
   if (traits & Trait.Commutative) return opcode;
   if (traits & (Trait.Dpp | Trait.Sdwa) || format === Format.Sopk || format === Format.Vopd) return undefined;
   const words = name.split("_");
   const at = words[1]?.startsWith("CMP") ? 2 : 1;
-  const pair = MIRRORED.split(" ")
-    .map((both) => both.split(":"))
-    .find((both) => both.includes(words[at]));
-  return pair && findOpcode(words.with(at, pair[1 - pair.indexOf(words[at])]).join("_"));
+  const place = MIRRORED.indexOf(words[at]);
+  return place < 0 ? undefined : findOpcode(words.with(at, MIRRORED[place ^ 1]).join("_"));
 });
 
 /** The opcode that gives the same result once the first two sources, with their modifiers, have changed places. */

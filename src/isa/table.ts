@@ -66,8 +66,12 @@ export function listFamily(family: Family, target: Target): Entry[] {
 interface Stem {
   readonly declarations: ((only?: Target) => Variants)[];
   variants: Variants | undefined;
+  /** The same stem in another family. */
+  readonly namesake: Stem | undefined;
 }
 
+const knownStems = new Map<string, Stem>();
+let undeclared = families.flatMap((family) => family.prefixes.map((prefix) => ({ prefix, family })));
 const stemsByFamily = new Map<Family, Map<string, Stem>>();
 
 function stemsOf(family: Family): Map<string, Stem> {
@@ -76,30 +80,38 @@ function stemsOf(family: Family): Map<string, Stem> {
   const stems = new Map<string, Stem>();
   family.declare((name, variants) => {
     const stem = stems.get(name);
-    if (stem) stem.declarations.push(variants);
-    else stems.set(name, { declarations: [variants], variants: undefined });
+    if (stem) return void stem.declarations.push(variants);
+    const added = { declarations: [variants], variants: undefined, namesake: knownStems.get(name) };
+    stems.set(name, added);
+    knownStems.set(name, added);
   });
   stemsByFamily.set(family, stems);
+  undeclared = undeclared.filter((entry) => entry.family !== family);
   return stems;
 }
 
 function variantsOf(stem: Stem): Variants {
-  stem.variants ??= Object.assign({}, ...stem.declarations.map((declare) => declare())) as Variants;
+  const { declarations } = stem;
+  stem.variants ??=
+    declarations.length === 1
+      ? declarations[0]()
+      : (Object.assign({}, ...declarations.map((declare) => declare())) as Variants);
   return stem.variants;
 }
 
-/** Tries each way to split `name` into a stem and a suffix, longest stem first. */
+/** Tries each way to split `name` into a stem and a suffix, longest stem first. Families are declared as it needs them. */
 function lookUp(name: string): InstructionInfo | undefined {
-  for (const family of families) {
-    if (!hasPrefix(family, name)) continue;
-    const stems = stemsOf(family);
-    for (let end = name.length; end > 0; end = name.lastIndexOf("_", end - 1)) {
-      const stem = stems.get(name.slice(0, end));
+  for (let end = name.length; end > 0; end = name.lastIndexOf("_", end - 1)) {
+    for (let stem = knownStems.get(name.slice(0, end)); stem; stem = stem.namesake) {
+      const variants = variantsOf(stem);
       const suffix = name.slice(end);
-      if (stem && Object.hasOwn(variantsOf(stem), suffix)) {
-        return build(name, name.slice(0, end), variantsOf(stem)[suffix]);
-      }
+      if (Object.hasOwn(variants, suffix)) return build(name, name.slice(0, end), variants[suffix]);
     }
+  }
+  for (let index = 0; index < undeclared.length; index++) {
+    if (!name.startsWith(undeclared[index].prefix)) continue;
+    stemsOf(undeclared[index].family);
+    return lookUp(name);
   }
   return undefined;
 }

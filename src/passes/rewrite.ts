@@ -71,7 +71,10 @@ export function forOpcodes(opcodes: readonly Op[], rewrite: Rewrite): Rewrites {
 
 /** A rewrite that looks up the opcode in each table in turn, until one changes the instruction. */
 export function dispatch(...tables: Rewrites[]): Rewrite {
-  const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => tables.flatMap((table) => table[opcode] ?? []));
+  const byOpcode: (readonly Rewrite[])[] = new Array(Op.Count).fill([]);
+  for (const table of tables) {
+    for (const key in table) byOpcode[+key] = byOpcode[+key].concat(table[+key as Op] as Rewrite);
+  }
   return (b, inst) => {
     const opcode = b.fn.opcode(inst);
     if (opcode >= Op.Count) return UNCHANGED;

@@ -68,11 +68,11 @@ const SIGNATURES: Readonly<Record<string, string>> = {
   "=0i": "BRCOND",
 };
 
-function signatureOf(name: string): string | undefined {
-  if (name.startsWith("G_ATOMICRMW_")) return "0=10";
-  const word = new RegExp(`\\b${name.slice(2)}\\b`);
-  return name.startsWith("G_") ? Object.keys(SIGNATURES).find((key) => word.test(SIGNATURES[key])) : undefined;
-}
+const signaturesByName = new Map<string, string>();
+for (const key in SIGNATURES) for (const name of SIGNATURES[key].split(/\s+/)) signaturesByName.set(`G_${name}`, key);
+
+const signatureOf = (name: string): string | undefined =>
+  name.startsWith("G_ATOMICRMW_") ? "0=10" : signaturesByName.get(name);
 
 function operands(signature: string): OperandInfo[] {
   return [...signature].map((letter) =>

@@ -348,13 +348,16 @@ export function vectorVariants(op: VectorOperation, only?: Target): Variants {
   const variants: Record<string, () => Row> = {};
   for (const isTrue16 of op.true16 ? [false, true] : [false]) {
     const tag = (isTrue16 ? op.true16 : "") + (op.tag ?? "");
+    const exists = (isLongEncoding: boolean): boolean =>
+      !only && INSTRUCTION_SETS.some((set) => codeIn(set, op, isLongEncoding, isTrue16) !== null);
+    const [hasShort, hasLong] = [op.short && exists(false), exists(true)];
     for (const encoding of encodingsOf(op, isTrue16)) {
       const suffix = tag + encodingSuffix(encoding, op.format === Format.Vopc);
       if (only) {
         const code = supports(only, op, encoding) ? codeIn(only.instructionSet, op, isLong(encoding), isTrue16) : null;
         if (code !== null)
           variants[suffix] = () => outline(formatIn(encoding, op), code, op, ASSEMBLY_SUFFIXES[encoding]);
-      } else if (INSTRUCTION_SETS.some((set) => codeIn(set, op, isLong(encoding), isTrue16) !== null)) {
+      } else if (isLong(encoding) ? hasLong : hasShort) {
         variants[suffix] = () => vectorRow(op, encoding, isTrue16, tag);
       }
     }
