@@ -10,6 +10,7 @@
  *   --seeds N        How many sets of inputs with an effect to compare; 4 by default.
  *   --steps N        How long a run may take before its inputs are given up; 100000 by default.
  *   --against "..."  Another llc command in place of Wavesmith, such as "llc-19 -O0", to see what differs anyway.
+ *   --hsaco          Runs our linked code object, not the relocatable one.
  *   --verbose        Also lists what agrees, and why a function could not be compared.
  */
 import { readdirSync, readFileSync, statSync } from "node:fs";
@@ -36,6 +37,7 @@ const { values, positionals } = parseArgs({
     seeds: text,
     steps: text,
     against: text,
+    hsaco: { type: "boolean" },
     verbose: { type: "boolean" },
   },
   allowPositionals: true,
@@ -63,8 +65,12 @@ function compileOurs(source: string, flags: string, fileName: string): Uint8Arra
     [...flags.matchAll(new RegExp(`-${name}[= ](\\S+)`, "g"))].at(-1)?.[1];
   const options = { triple: flag("mtriple"), cpu: flag("mcpu"), features: flag("mattr"), fileName };
   const optLevel = Number(/-O(\d)/.exec(flags)?.[1] ?? 2) as 0 | 1 | 2 | 3;
-  return compile(source, { ...options, optLevel, globalIsel: /-global-isel(=1)?( |$)/.test(flags), output: "obj" })
-    .code;
+  return compile(source, {
+    ...options,
+    optLevel,
+    globalIsel: /-global-isel(=1)?( |$)/.test(flags),
+    output: values.hsaco ? "hsaco" : "obj",
+  }).code;
 }
 
 /** Small integers look like denormals, so those must be equal. */
@@ -105,6 +111,7 @@ function stableEffects(object: Uint8Array, options: EffectOptions): [Effects, un
 
 function compareFunction(theirs: Uint8Array, ours: Uint8Array, base: EffectOptions): Verdict {
   let verdict: Verdict = { kind: "cannot be compared" };
+  let isExact = true;
   const wanted = Number(values.seeds ?? 4);
   for (let dataSeed = 0, useful = 0; useful < wanted && dataSeed < ATTEMPTS * wanted; dataSeed++) {
     const options = { ...base, dataSeed, maxSteps: Number(values.steps ?? 100_000) };
@@ -131,7 +138,9 @@ function compareFunction(theirs: Uint8Array, ours: Uint8Array, base: EffectOptio
       return { kind: "DIFFER", detail: `data seed ${dataSeed}: ${wrong.length} of ${keys.length} effects; ${first}` };
     }
     if (keys.length > 0) useful++;
-    if (verdict.kind !== "agree") verdict = { kind: keys.length > 0 ? "agree" : "have no effect" };
+    isExact &&= keys.every((key) => reference.get(key) === effects.get(key));
+    verdict =
+      useful > 0 ? { kind: "agree", detail: isExact ? "in every bit" : "within rounding" } : { kind: "have no effect" };
   }
   return verdict;
 }

@@ -49,6 +49,10 @@ E(E V): vector.reduce.{fadd,fmul}
 V(V): vector.reverse
 V(V2 #i64): vector.extract
 V(V V2 #i64): vector.insert
+V(P #i32 B V)|V(P B V): masked.load
+(V P #i32 B)|(V P B): masked.store
+V(V2 #i32 B V)|V(V2 B V): masked.gather
+(V V2 #i32 B)|(V V2 B): masked.scatter
 (P P2 I #i1): memcpy memcpy.inline memmove
 (P i8 I #i1): memset memset.inline
 (#i64 P)|(P): lifetime.{start,end}

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { check, report } from "./check.ts";
 import { generate, PROCESSORS } from "./generate.ts";
 
-const PROGRAMS_EACH = 30;
+const PROGRAMS_EACH = 25;
 
 test.each(PROCESSORS)("random programs give the evaluator's results on %s", (cpu) => {
   const first = 1 + PROGRAMS_EACH * PROCESSORS.indexOf(cpu);

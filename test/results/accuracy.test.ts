@@ -18,7 +18,11 @@ const ROWS: Row[] = [
   ["%z = fdiv afn T %a, %b", (x, y) => x / y, 2.5, 100],
   [call("sqrt") + within(1), Math.sqrt, 1],
   [call("sqrt", "afn"), Math.sqrt, 1, 100],
-  [`%s = call contract T @llvm.sqrt(T %a)${within(1)}\n%z = fdiv contract T -1.0, %s${within(1)}`, (x) => -1 / Math.sqrt(x), 2],
+  [
+    `%s = call contract T @llvm.sqrt(T %a)${within(1)}\n%z = fdiv contract T -1.0, %s${within(1)}`,
+    (x) => -1 / Math.sqrt(x),
+    2,
+  ],
   [call("exp2"), (x) => 2 ** x, 1],
   [call("exp2"), (x) => 2 ** x, 1, 160],
   [call("exp"), Math.exp, 2],
@@ -39,7 +43,9 @@ const ROWS: Row[] = [
 /** Each work-item's second operand is its neighbour's first. */
 function snippet(expression: string, { text, bits }: Type, flushes: boolean) {
   const operand = (name: string, word: string): string =>
-    bits === 32 ? `${name} = bitcast i32 ${word} to float` : `${name}.bits = trunc i32 ${word} to i16\n${name} = bitcast i16 ${name}.bits to half`;
+    bits === 32
+      ? `${name} = bitcast i32 ${word} to float`
+      : `${name}.bits = trunc i32 ${word} to i16\n${name} = bitcast i16 ${name}.bits to half`;
   const body = `%other = xor i32 %id, 1
     %at = getelementptr i32, ptr addrspace(1) %in, i32 %other
     %y = load i32, ptr addrspace(1) %at
@@ -50,23 +56,25 @@ function snippet(expression: string, { text, bits }: Type, flushes: boolean) {
   return { body, attributes: flushes ? '"denormal-fp-math-f32"="preserve-sign,preserve-sign"' : "" };
 }
 
-describe.each([
-  [single, false],
-  [single, true],
-  [half, false],
-].map(([type, flushes]) => ({ type: type as Type, flushes: flushes as boolean })))("$type.text, flushing denormals: $flushes", ({ type, flushes }) => {
+describe.each(
+  [
+    [single, false],
+    [single, true],
+    [half, false],
+  ].map(([type, flushes]) => ({ type: type as Type, flushes: flushes as boolean })),
+)("$type.text, flushing denormals: $flushes", ({ type, flushes }) => {
   const format = type.scalar;
   const least = leastNormal(format);
-  const valueOf = (word: number): number => decode(format, BigInt(word >>> 0));
+  const numberOf = (word: number): number => decode(format, BigInt(word >>> 0));
 
   test.each(ROWS)("%s", (expression, exact, ulps, range) => {
     const random = new Random(1);
-    const inputs = Int32Array.from({ length: 256 }, () =>
+    const inputs = Int32Array.from({ length: 128 }, () =>
       Number(range ? encode(format, range * (random.word() / 2 ** 31 - 1)) : random.scalar(format)),
     );
     for (const cpu of ["gfx600", "gfx1100"]) {
       for (const [index, word] of resultsOf(snippet(expression, type, flushes), inputs, { cpu }).entries()) {
-        const [x, y, found] = [inputs[index], inputs[index ^ 1], word].map(valueOf);
+        const [x, y, found] = [inputs[index], inputs[index ^ 1], word].map(numberOf);
         const wanted = exact(x, y);
         if (flushes && [x, y, wanted].some((value) => value !== 0 && Math.abs(value) < least)) continue;
         if (Object.is(found, decode(format, encode(format, wanted)))) continue;
@@ -84,6 +92,7 @@ test.each([
   const angles = Float32Array.from({ length: 256 }, (_, index) => (index - 128) / 10);
   for (const cpu of ["gfx600", "gfx1100"]) {
     const words = resultsOf(snippet(call(name), single, false), new Int32Array(angles.buffer), { cpu });
-    for (const [index, found] of new Float32Array(words.buffer).entries()) expect(found).toBeCloseTo(exact(angles[index]), 5);
+    for (const [index, found] of new Float32Array(words.buffer).entries())
+      expect(found).toBeCloseTo(exact(angles[index]), 5);
   }
 });

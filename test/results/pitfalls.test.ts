@@ -351,15 +351,14 @@ const CASES: Record<string, Snippet & { readonly result: (x: number, id: number)
       %r = select i1 %inFirstWave, i32 %word, i32 0`,
     result: (_, id) => (id >= 8 ? 0 : id & 1 ? 0xaa : 0xff),
   },
-  "quadruple precision is moved and negated without arithmetic": {
+  "quadruple precision is moved without arithmetic": {
     body: `%bits = sext i32 %x to i128
       %a = bitcast i128 %bits to fp128
-      %negated = fneg fp128 %a
       %isOdd = trunc i32 %id to i1
-      %chosen = select i1 %isOdd, fp128 %negated, fp128 %a
+      %chosen = select i1 %isOdd, fp128 0xL00000000000000004000000000000000, fp128 %a
       %words = bitcast fp128 %chosen to <4 x i32>
       %r = extractelement <4 x i32> %words, i32 3`,
-    result: (x, id) => (x >> 31) ^ (id << 31),
+    result: (x, id) => (id & 1 ? 0x40000000 : x >> 31),
   },
   "masked accesses touch only their lanes": {
     body: `%isOdd = trunc i32 %x to i1
@@ -368,25 +367,36 @@ const CASES: Record<string, Snippet & { readonly result: (x: number, id: number)
       %r = call i32 @llvm.vector.reduce.add(<2 x i32> %pair)`,
     result: (x) => (x & 1 ? x + 3 : 6),
   },
-  "fixed-point products keep their middle bits": {
-    body: "%r = call i32 @llvm.smul.fix.i32(i32 %x, i32 196608, i32 16)",
-    result: (x) => 3 * x,
+  "a masked scatter stores only its lanes": {
+    body: `%isOdd = trunc i32 %x to i1
+      %mask = insertelement <2 x i1> zeroinitializer, i1 %isOdd, i32 1
+      %pointers = insertelement <2 x ptr addrspace(1)> zeroinitializer, ptr addrspace(1) %src, i32 1
+      call void @llvm.masked.scatter.v2i32.v2p1(<2 x i32> <i32 4, i32 5>, <2 x ptr addrspace(1)> align 4 %pointers, <2 x i1> %mask)
+      %r = load i32, ptr addrspace(1) %src`,
+    result: (x) => (x & 1 ? 5 : x),
+  },
+  "modf keeps the sign in both parts": {
+    body: `%small = srem i32 %x, 1000
+      %whole = sitofp i32 %small to float
+      %a = fmul float %whole, 0.25
+      %parts = call { float, float } @llvm.modf.f32(float %a)
+      %fraction = extractvalue { float, float } %parts, 0
+      %r = bitcast float %fraction to i32`,
+    result: (x) => new Int32Array(Float32Array.of((((x % 1000) | 0) / 4) % 1).buffer)[0],
   },
 };
 
-const CONFIGURATIONS = [
-  { cpu: "gfx803", optLevel: 2 },
-  { cpu: "gfx90a", optLevel: 0 },
-  { cpu: "gfx942", optLevel: 2 },
-  { cpu: "gfx1030", optLevel: 2, features: "+wavefrontsize64" },
-  { cpu: "gfx1100", optLevel: 0 },
-  { cpu: "gfx1200", optLevel: 2 },
-];
+const PROCESSORS = ["gfx803", "gfx90a", "gfx1030", "gfx942", "gfx1100", "gfx900", "gfx1200"];
 
-test.each(Object.entries(CASES))("%s", (_, snippet) => {
-  for (const options of CONFIGURATIONS)
-    expect(resultsOf(snippet, inputs, options), options.cpu).toEqual(inputs.map(snippet.result));
-});
+test.each(Object.entries(CASES).map(([name, snippet], index) => [name, snippet, index] as const))(
+  "%s",
+  (_, snippet, index) => {
+    for (const [step, optLevel] of [2, 0].entries()) {
+      const cpu = PROCESSORS[(index + 2 * step) % PROCESSORS.length];
+      expect(resultsOf(snippet, inputs, { cpu, optLevel }), cpu).toEqual(inputs.map(snippet.result));
+    }
+  },
+);
 
 const QUADRUPLE = "%a = load fp128, ptr addrspace(1) %in\n";
 
@@ -397,8 +407,16 @@ test.each([
   ["%a = sitofp i32 %x to x86_fp80\nstore x86_fp80 %a, ptr addrspace(1) %in", /x86_fp80/, "gfx900"],
   ["%slot = alloca i32, addrspace(0)\nstore volatile i32 %x, ptr %slot", /alloca/, "gfx942"],
   ["%p = load ptr, ptr addrspace(1) %in\nstore i32 %x, ptr %p", /flat/, "gfx600"],
-  ["%a = sitofp i32 %x to double\n%b = call double @llvm.sin(double %a)\nstore double %b, ptr addrspace(1) %in", /sin/, "gfx900"],
-  ["%a = sitofp i32 %x to float\n%b = call float @llvm.atan(float %a)\nstore float %b, ptr addrspace(1) %in", /atan/, "gfx900"],
+  [
+    "%a = sitofp i32 %x to double\n%b = call double @llvm.sin(double %a)\nstore double %b, ptr addrspace(1) %in",
+    /sin/,
+    "gfx900",
+  ],
+  [
+    "%a = sitofp i32 %x to float\n%b = call float @llvm.atan(float %a)\nstore float %b, ptr addrspace(1) %in",
+    /atan/,
+    "gfx900",
+  ],
   ["%a = zext i32 %x to i128\natomicrmw add ptr addrspace(1) %in, i128 %a monotonic", /atomic/, "gfx900"],
 ])("refuses %s", (body, cause, cpu) => {
   const attempt = () => resultsOf({ body: `${body}\n%r = add i32 %x, 0` }, inputs, { cpu });

@@ -67,7 +67,7 @@ function matches(type: IrType, pattern: string, types: readonly IrType[], patter
     case "E":
       return type === types[patterns.indexOf("V")].element;
     case "B": {
-      const shape = types[patterns.findIndex((other) => other === "I" || other === "F")];
+      const shape = types[patterns.findIndex((other) => other === "I" || other === "F" || other === "V")];
       return mangle(type) === (shape.kind === TypeKind.Vector ? `v${shape.count}i1` : "i1");
     }
     default:

@@ -5,6 +5,7 @@ import { IrOpcode } from "../../ir/instructions.ts";
 import { AddressSpace, TypeKind } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { InstFlag, Predicate } from "../../mir/operands.ts";
 import { elementBits, laneCount, s1, s32, vector } from "../../mir/types.ts";
 import { multiplyAddOpcode } from "../floats.ts";
@@ -15,6 +16,7 @@ import { fmaToOdd } from "./bfloat.ts";
 import { stateTranslations } from "./hardware-state.ts";
 import { readInput, readReturnAddress } from "./inputs.ts";
 import { headerTranslations } from "./kernel-arguments.ts";
+import { translateMasked } from "./masked.ts";
 import { translateBulkMemory } from "./memory.ts";
 import { atomicTranslations } from "./memory-intrinsics.ts";
 import { restoreStack, saveStack } from "./stack.ts";
@@ -113,6 +115,29 @@ function fractionAndExponent(t: Translator, call: Value): Reg {
   return NO_REG;
 }
 
+/** Both have the operand's type. */
+const twoResults =
+  (compute: (b: GenericBuilder, x: Reg, flags: InstFlag) => Reg[]): Translation =>
+  (t, call) => {
+    const results = compute(t.b, computableOperand(t, call, 0), flagsOf(t, call));
+    t.setLeaves(
+      call,
+      results.map((result) => computed(t, result, t.body.operandType(call, 0))),
+    );
+    return NO_REG;
+  };
+
+/** An infinity's fraction is zero, not the difference from itself. */
+function fractionAndWhole(b: GenericBuilder, x: Reg): Reg[] {
+  const whole = b.unary(Op.G_INTRINSIC_TRUNC, x);
+  const fraction = b.select(
+    b.compare(Predicate.Oeq, x, whole),
+    b.float(b.fn.type(x), 0),
+    b.binary(Op.G_FSUB, x, whole),
+  );
+  return [b.binary(Op.G_FCOPYSIGN, fraction, x), whole];
+}
+
 /** These only move the sign bit, so they need no conversion of a `bfloat`. */
 function signOperation(opcode: Op, count: number): Translation {
   return (t, call) => {
@@ -149,6 +174,8 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   ...atomicTranslations,
   returnaddress: readReturnAddress,
   "memcpy memcpy.inline": (t, call) => translateBulkMemory(t, call, Op.G_MEMCPY),
+  "masked.load masked.gather": (t, call) => translateMasked(t, call, false),
+  "masked.store masked.scatter": (t, call) => translateMasked(t, call, true),
   memmove: (t, call) => translateBulkMemory(t, call, Op.G_MEMMOVE),
   "memset memset.inline": (t, call) => translateBulkMemory(t, call, Op.G_MEMSET),
   "amdgcn.addrspacecast.nonnull": (t, call) =>
@@ -206,6 +233,8 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
   sin: operation(Op.G_FSIN, 1),
   cos: operation(Op.G_FCOS, 1),
   ldexp: operation(Op.G_FLDEXP, 2),
+  sincos: twoResults((b, x, flags) => [b.unary(Op.G_FSIN, x, flags), b.unary(Op.G_FCOS, x, flags)]),
+  modf: twoResults(fractionAndWhole),
   frexp: fractionAndExponent,
   floor: operation(Op.G_FFLOOR, 1),
   ceil: operation(Op.G_FCEIL, 1),

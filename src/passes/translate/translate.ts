@@ -16,7 +16,8 @@ import { firstUnit } from "../../isa/registers.ts";
 import { MachineFunction } from "../../mir/function.ts";
 import { FunctionInfo } from "../../mir/function-info.ts";
 import type { MachineModule } from "../../mir/module.ts";
-import { type Block, type Inst, Kind, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
+import { type Block, type Inst, Kind, NO_BLOCK, NO_INST, Predicate } from "../../mir/operands.ts";
+import { s32 } from "../../mir/types.ts";
 import { DepthFirstSearch } from "../../support/graph.ts";
 import { frameBase, movesStackPointer } from "../allocate/frame.ts";
 import type { ModulePlan } from "../module/plan.ts";
@@ -35,6 +36,7 @@ import { buildConstant } from "./constants.ts";
 import { translateInlineAssembly } from "./inline-assembly.ts";
 import { translateIntrinsic } from "./intrinsics.ts";
 import { translateKernelArguments } from "./kernel-arguments.ts";
+import { applyGuards } from "./masked.ts";
 import {
   objectOf,
   translateAlloca,
@@ -72,6 +74,7 @@ export function translateFunction(module: MachineModule, plan: ModulePlan, ir: I
     }
   }
   completePhis(t, phis);
+  applyGuards(fn, t.guards);
   fn.blocks[fn.entry].liveIns.sort((a, b) => firstUnit(a) - firstUnit(b));
   if (!fn.info.isEntry || movesStackPointer(fn.info)) fn.info.stackPointer = STACK_POINTER;
   fn.info.framePointer = frameBase(fn.info);
@@ -237,8 +240,17 @@ function translateBranch(t: Translator, inst: Value): void {
   } else if (body.opcode(inst) === IrOpcode.Br) {
     b.begin(Op.G_BRCOND).use(t.operand(inst, 0)).target(target(0)).end();
     b.begin(Op.G_BR).target(target(1)).end();
+  } else if (body.operandType(inst, 0).bits > 64) {
+    // Cases have 64 bits, so a wider value goes by the number of the case that it equals.
+    let chosen = b.constant(s32, 0);
+    for (let index = 1; index < count; index++) {
+      const isEqual = b.compare(Predicate.Eq, t.operand(inst, 0), t.operand(inst, index));
+      chosen = b.select(isEqual, b.constant(s32, index), chosen);
+    }
+    b.begin(Op.G_SWITCH).use(chosen).target(target(0));
+    for (let index = 1; index < count; index++) b.imm(index).target(target(index));
+    b.end();
   } else {
-    if (body.operandType(inst, 0).bits > 64) t.fail("a switch on more than 64 bits is not supported");
     b.begin(Op.G_SWITCH).use(t.operand(inst, 0)).target(target(0));
     for (let index = 1; index < count; index++) {
       const value = body.constant(body.operand(inst, index));

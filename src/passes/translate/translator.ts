@@ -10,6 +10,7 @@ import { type Block, type Inst, NO_INST } from "../../mir/operands.ts";
 import { elementOf, NO_TYPE, type Type } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
 import type { FunctionPlan, ModulePlan } from "../module/plan.ts";
+import type { Guard } from "./masked.ts";
 import { registerType } from "./types.ts";
 
 /** Builds a constant's leaves at the cursor. */
@@ -33,6 +34,7 @@ export class Translator {
   prologueEnd: Inst = NO_INST;
   /** Where to store the function's result, if it is too large for registers. */
   resultAddress: Reg = NO_REG;
+  readonly guards: Guard[] = [];
 
   private readonly regs: Int32Array;
   /** An aggregate's leaves, or a vector's lanes. */
