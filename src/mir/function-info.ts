@@ -114,6 +114,8 @@ export class FunctionInfo {
   ldsSize = 0;
   gdsSize = 0;
   usesGds = false;
+  /** Until atomics are expanded: the upper word of flat addresses of the stack, if a 64-bit atomic may have one. */
+  stackAperture: Reg = NO_REG;
   /** The function, or something that it calls, uses an LDS array whose size is set at launch. */
   usesDynamicLds = false;
 

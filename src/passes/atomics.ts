@@ -69,7 +69,11 @@ export function hasAtomicInstruction(op: Op, access: MemoryAccess, returns: bool
   if (space === AddressSpace.Private || (access.bytes !== 4 && access.bytes !== 8)) return false;
   const operation = vectorAtomicName(op, access);
   let name = dataShareAtomicName(op, access, true, target);
-  if (!isDataShare(space)) {
+  if (space === AddressSpace.BufferFatPointer) {
+    // The generic buffer instructions have no clamped subtraction.
+    if (op === Op.G_ATOMICRMW_USUB_SAT) return false;
+    name = `BUFFER_${operation}${target.hasRestrictedSoffset ? "_VBUFFER" : ""}_OFFEN${returns ? "_RTN" : ""}`;
+  } else if (!isDataShare(space)) {
     const isFlat = space === AddressSpace.Flat || (!target.hasGlobalInstructions && !target.hasAddr64);
     name = isFlat ? `FLAT_${operation}` : target.hasAddr64 ? `BUFFER_${operation}_ADDR64` : `GLOBAL_${operation}`;
     if (returns) name += "_RTN";

@@ -176,6 +176,22 @@ test.each([
   expect(code).toMatch(/return to shader part epilog\n\.Lfunc_end/);
 });
 
+test.each(["gfx803", "gfx1100"])("%s reads an inactive lane of a scan, also through Mesa's barrier", (cpu) => {
+  const body = `%isOn = icmp ult i32 %lane, 4
+    br i1 %isOn, label %scan, label %done
+  scan:
+    %padded = call i32 @llvm.amdgcn.set.inactive.i32(i32 %lane, i32 100)
+    %sum = add i32 %padded, 7
+    %kept = call i32 asm sideeffect "; barrier", "=v,0"(i32 %sum)
+    %last = call i32 @llvm.amdgcn.readlane.i32(i32 %kept, i32 63)
+    %twice = shl i32 %last, 1
+    %total = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %twice)
+    ${exported("%total")}
+  done:
+    ret void`;
+  expect(effectsOf(cpu, "amdgpu_vs void @main()", body).get("lane 2 export 0.x")).toBe(214);
+});
+
 test("a geometry shader sends its last message even if all its lanes are killed", () => {
   const body = "call void @llvm.amdgcn.kill(i1 false)\ncall void @llvm.amdgcn.s.sendmsg(i32 3, i32 7)\nret void";
   expect(effectsOf("gfx900", "amdgpu_gs void @main()", body)).toEqual(new Map([["message 0x3", 7]]));

@@ -18,26 +18,56 @@ const setting = fc
 const offset = fc.tuple(fc.nat(31), fc.constantFrom(1, 2, 4, 8, 16)).map(([at, align]) => at & -align);
 const alignOf = (at: number) => (at | 16) & -(at | 16);
 
-const SIZES = { i8: 1, i16: 2, i24: 3, i32: 4, "<3 x i16>": 6, "<7 x i8>": 7, i64: 8, ptr: 8, "<3 x i32>": 12, i128: 16, "<5 x float>": 20, "<8 x i64>": 64 };
+const SIZES = {
+  i8: 1,
+  i16: 2,
+  i24: 3,
+  i32: 4,
+  "<3 x i16>": 6,
+  "<7 x i8>": 7,
+  i64: 8,
+  ptr: 8,
+  "<3 x i32>": 12,
+  i128: 16,
+  "<5 x float>": 20,
+  "<8 x i64>": 64,
+};
 
 test("a value of any size and alignment moves between any two memories", () => {
-  const property = fc.property(setting, fc.constantFrom(...Object.entries(SIZES)), offset, offset, ({ cpu, from, to, via, options }, [type, size], source, target) => {
-    const body = `${addressAt("p", "a", from, source, via)}${addressAt("q", "b", to, target, via)}
+  const property = fc.property(
+    setting,
+    fc.constantFrom(...Object.entries(SIZES)),
+    offset,
+    offset,
+    ({ cpu, from, to, via, options }, [type, size], source, target) => {
+      const body = `${addressAt("p", "a", from, source, via)}${addressAt("q", "b", to, target, via)}
       %value = load ${type}, ${pointerType(from)} %p, align ${alignOf(source)}
       store ${type} %value, ${pointerType(to)} %q, align ${alignOf(target)}`;
-    const { bytes } = runOn(cpu, { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } }, body, 1, options);
-    const expected = counting(1);
-    expected.set(counting().subarray(source, source + size), target);
-    expect(bytes.b).toEqual(expected);
-  });
+      const { bytes } = runOn(
+        cpu,
+        { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } },
+        body,
+        1,
+        options,
+      );
+      const expected = counting(1);
+      expected.set(counting().subarray(source, source + size), target);
+      expect(bytes.b).toEqual(expected);
+    },
+  );
   fc.assert(property, { numRuns });
 });
 
 test("a narrow value is loaded into one half of a register, and stored from the other", () => {
   const narrow = fc.constantFrom("i16", "zext", "sext");
-  const property = fc.property(setting, narrow, fc.nat(1), fc.constantFrom("i8", "i16"), ({ cpu, from, to, via, options }, kind, half, stored) => {
-    const [source, target] = [pointerType(from), pointerType(to)];
-    const body = `${addressAt("p", "a", from, 50, via)}${addressAt("q", "b", to, 8, via)}
+  const property = fc.property(
+    setting,
+    narrow,
+    fc.nat(1),
+    fc.constantFrom("i8", "i16"),
+    ({ cpu, from, to, via, options }, kind, half, stored) => {
+      const [source, target] = [pointerType(from), pointerType(to)];
+      const body = `${addressAt("p", "a", from, 50, via)}${addressAt("q", "b", to, 8, via)}
       %old = load <2 x i16>, ${target} %q
       ${kind === "i16" ? `%half = load i16, ${source} %p` : `%byte = load i8, ${source} %p\n%half = ${kind} i8 %byte to i16`}
       %pair = insertelement <2 x i16> %old, i16 %half, i32 ${half}
@@ -46,32 +76,53 @@ test("a narrow value is loaded into one half of a register, and stored from the 
       %high = lshr i32 %word, 16
       %part = trunc i32 %high to ${stored}
       store ${stored} %part, ${target} %q`;
-    const { bytes } = runOn(cpu, { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } }, body, 1, options);
-    const expected = counting(1);
-    expected.copyWithin(0, 8, 12).copyWithin(8, 10, stored === "i8" ? 11 : 12);
-    expected.set([150, { i16: 153, zext: 0, sext: 255 }[kind]], 2 * half);
-    expect(bytes.b).toEqual(expected);
-  });
+      const { bytes } = runOn(
+        cpu,
+        { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } },
+        body,
+        1,
+        options,
+      );
+      const expected = counting(1);
+      expected.copyWithin(0, 8, 12).copyWithin(8, 10, stored === "i8" ? 11 : 12);
+      expected.set([150, { i16: 153, zext: 0, sext: 255 }[kind]], 2 * half);
+      expect(bytes.b).toEqual(expected);
+    },
+  );
   fc.assert(property, { numRuns });
 });
 
 test("memcpy, memmove and memset move just the bytes that they are given", () => {
   const kind = fc.constantFrom("memcpy", "memmove", "memset");
-  const property = fc.property(setting, kind, offset, offset, fc.nat(BYTES - 31), fc.boolean(), ({ cpu, from, to, via, options }, name, source, target, size, isKnown) => {
-    const [region, space] = name === "memmove" ? (["b", to] as const) : (["a", from] as const);
-    const number = (type: string) => /\d/.exec(type);
-    const second = name === "memset" ? "i8 %byte" : `${pointerType(space)} align ${alignOf(source)} %p`;
-    const suffix = `p${number(pointerType(to))}${name === "memset" ? "" : `.p${number(pointerType(space))}`}.i64`;
-    const body = `${addressAt("p", region, space, source, via)}${addressAt("q", "b", to, target, via)}
+  const property = fc.property(
+    setting,
+    kind,
+    offset,
+    offset,
+    fc.nat(BYTES - 31),
+    fc.boolean(),
+    ({ cpu, from, to, via, options }, name, source, target, size, isKnown) => {
+      const [region, space] = name === "memmove" ? (["b", to] as const) : (["a", from] as const);
+      const number = (type: string) => /\d/.exec(type);
+      const second = name === "memset" ? "i8 %byte" : `${pointerType(space)} align ${alignOf(source)} %p`;
+      const suffix = `p${number(pointerType(to))}${name === "memset" ? "" : `.p${number(pointerType(space))}`}.i64`;
+      const body = `${addressAt("p", region, space, source, via)}${addressAt("q", "b", to, target, via)}
       %size = add i64 ${isKnown ? 0 : "%zero"}, ${size}
       %byte = trunc i64 %size to i8
       call void @llvm.${name}.${suffix}(${pointerType(to)} align ${alignOf(target)} %q, ${second}, i64 ${isKnown ? size : "%size"}, i1 false)`;
-    const { bytes } = runOn(cpu, { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } }, body, 1, options);
-    const expected = counting(1);
-    if (name === "memset") expected.fill(size, target, target + size);
-    else expected.set(counting(Number(region === "b")).subarray(source, source + size), target);
-    expect(bytes.b).toEqual(expected);
-  });
+      const { bytes } = runOn(
+        cpu,
+        { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } },
+        body,
+        1,
+        options,
+      );
+      const expected = counting(1);
+      if (name === "memset") expected.fill(size, target, target + size);
+      else expected.set(counting(Number(region === "b")).subarray(source, source + size), target);
+      expect(bytes.b).toEqual(expected);
+    },
+  );
   fc.assert(property, { numRuns });
 });
 

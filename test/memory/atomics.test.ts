@@ -22,15 +22,20 @@ const INTEGERS: Record<string, Update> = {
   xor: (old, value) => old ^ value,
   min: (old, value, bits) => (isBelow(old, value, bits) ? old : value),
   max: (old, value, bits) => (isBelow(old, value, bits) ? value : old),
-  umin: (old, value) => (old < value ? old : value),
-  umax: (old, value) => (old < value ? value : old),
+  umin: (old, value, bits) => (isBelow(old, value, bits + 1) ? old : value),
+  umax: (old, value, bits) => (isBelow(old, value, bits + 1) ? value : old),
   uinc_wrap: (old, value) => (old >= value ? 0n : old + 1n),
   udec_wrap: (old, value) => (old === 0n || old > value ? value : old - 1n),
   usub_cond: (old, value) => (old >= value ? old - value : old),
   usub_sat: (old, value) => (old >= value ? old - value : 0n),
 };
 
-const FLOATS = { fadd: (a: number, b: number) => a + b, fsub: (a: number, b: number) => a - b, fmin: Math.min, fmax: Math.max };
+const FLOATS = {
+  fadd: (a: number, b: number) => a + b,
+  fsub: (a: number, b: number) => a - b,
+  fmin: Math.min,
+  fmax: Math.max,
+};
 
 interface Case {
   readonly operation: string;
@@ -45,19 +50,35 @@ const four = <T>(value: fc.Arbitrary<T>) => fc.array(value, { minLength: 1 + LAN
 
 const integerCase: fc.Arbitrary<Case> = fc
   .tuple(fc.constantFrom(...Object.entries(INTEGERS)), fc.constantFrom(8, 16, 32, 64), four(fc.bigInt(-3n, 4n)))
-  .map(([[operation, update], bits, values]) => ({ operation, type: `i${bits}`, bits, update, values: values.map((value) => BigInt.asUintN(bits, value)) }));
+  .map(([[operation, update], bits, values]) => ({
+    operation,
+    type: `i${bits}`,
+    bits,
+    update,
+    values: values.map((value) => BigInt.asUintN(bits, value)),
+  }));
 
 const FORMATS = { half: F16, bfloat: BF16, float: F32, double: undefined };
 
 /** Small whole numbers, so that no result is rounded. */
 const floatCase: fc.Arbitrary<Case> = fc
-  .tuple(fc.constantFrom(...Object.entries(FLOATS)), fc.constantFrom(...Object.entries(FORMATS)), fc.boolean(), four(fc.constantFrom(-20, -3, 1, 7, 30)))
+  .tuple(
+    fc.constantFrom(...Object.entries(FLOATS)),
+    fc.constantFrom(...Object.entries(FORMATS)),
+    fc.boolean(),
+    four(fc.constantFrom(-20, -3, 1, 7, 30)),
+  )
   .map(([[operation, compute], [name, format], wantsPair, numbers]) => {
     const width = { float: 32, double: 64 }[name] ?? 16;
     const shifts = wantsPair && width < 64 ? [0n, BigInt(width)] : [0n];
-    const encode = (x: number) => (format ? BigInt(floatBits(format, x) >>> 0) : (BigInt(f64High(x) >>> 0) << 32n) | BigInt(f64Low(x) >>> 0));
-    const decode = (x: bigint) => (format ? floatFromBits(format, Number(BigInt.asUintN(width, x))) : f64FromBits(Number(x & 0xffffffffn), Number(x >> 32n)));
-    const join = (lane: (shift: bigint) => number) => shifts.reduce((all, shift) => all | (encode(lane(shift)) << shift), 0n);
+    const encode = (x: number) =>
+      format ? BigInt(floatBits(format, x) >>> 0) : (BigInt(f64High(x) >>> 0) << 32n) | BigInt(f64Low(x) >>> 0);
+    const decode = (x: bigint) =>
+      format
+        ? floatFromBits(format, Number(BigInt.asUintN(width, x)))
+        : f64FromBits(Number(x & 0xffffffffn), Number(x >> 32n));
+    const join = (lane: (shift: bigint) => number) =>
+      shifts.reduce((all, shift) => all | (encode(lane(shift)) << shift), 0n);
     return {
       operation,
       type: shifts.length > 1 ? `<2 x ${name}>` : name,
@@ -85,33 +106,39 @@ test.each([
   ["integers", integerCase],
   ["floats", floatCase],
 ])("lanes update %s one at a time, and leave the neighbouring bytes alone", (_, cases) => {
-  const property = fc.property(setting, cases, ({ cpu, space, scope, promise, slot, returns, options }, { operation, type, bits, update, values }) => {
-    const at = (slot * bits) / 8;
-    const lanes = space.includes("private") ? 1 : LANES;
-    const pointer = `${pointerType(space)} %p`;
-    const atomic =
-      operation === "cmpxchg"
-        ? `%pair = cmpxchg ${pointer}, ${type} ${COMPARAND}, ${type} %value ${scope} seq_cst monotonic\n%old = extractvalue { ${type}, i1 } %pair, 0`
-        : `%old = atomicrmw ${operation} ${pointer}, ${type} %value ${scope} acq_rel${promise}`;
-    const body = `${addressAt("p", "a", space, at, "uniform")}
+  const property = fc.property(
+    setting,
+    cases,
+    ({ cpu, space, scope, promise, slot, returns, options }, { operation, type, bits, update, values }) => {
+      const at = (slot * bits) / 8;
+      const lanes = space.includes("private") ? 1 : LANES;
+      const pointer = `${pointerType(space)} %p`;
+      const atomic =
+        operation === "cmpxchg"
+          ? `%pair = cmpxchg ${pointer}, ${type} ${COMPARAND}, ${type} %value ${scope} seq_cst monotonic\n%old = extractvalue { ${type}, i1 } %pair, 0`
+          : `%old = atomicrmw ${operation} ${pointer}, ${type} %value ${scope} acq_rel${promise}`;
+      const body = `${addressAt("p", "a", space, at, "uniform")}
       %own = getelementptr i64, ptr addrspace(1) %b, i32 %lane
       %value = load ${type}, ptr addrspace(1) %own
       ${atomic}
       ${returns ? `store ${type} %old, ptr addrspace(1) %own` : ""}`;
-    const [a, b] = [counting(), new Uint8Array(BYTES)];
-    a.set(toBytes(values[0], bits), at);
-    for (let lane = 0; lane < lanes; lane++) b.set(toBytes(values[1 + lane], bits), 8 * lane);
-    const outcomes = ORDERS.map((order) => {
-      const after = { a: a.slice(), b: b.slice() };
-      let held = values[0];
-      for (const lane of order.filter((lane) => lane < lanes)) {
-        if (returns) after.b.set(toBytes(held, bits), 8 * lane);
-        held = BigInt.asUintN(bits, update(held, values[1 + lane], bits));
-      }
-      after.a.set(toBytes(held, bits), at);
-      return after;
-    });
-    expect(outcomes).toContainEqual(runOn(cpu, { a: { space, bytes: a }, b: { space: "global", bytes: b } }, body, lanes, options).bytes);
-  });
+      const [a, b] = [counting(), new Uint8Array(BYTES)];
+      a.set(toBytes(values[0], bits), at);
+      for (let lane = 0; lane < lanes; lane++) b.set(toBytes(values[1 + lane], bits), 8 * lane);
+      const outcomes = ORDERS.map((order) => {
+        const after = { a: a.slice(), b: b.slice() };
+        let held = values[0];
+        for (const lane of order.filter((lane) => lane < lanes)) {
+          if (returns) after.b.set(toBytes(held, bits), 8 * lane);
+          held = BigInt.asUintN(bits, update(held, values[1 + lane], bits));
+        }
+        after.a.set(toBytes(held, bits), at);
+        return after;
+      });
+      expect(outcomes).toContainEqual(
+        runOn(cpu, { a: { space, bytes: a }, b: { space: "global", bytes: b } }, body, lanes, options).bytes,
+      );
+    },
+  );
   fc.assert(property, { numRuns: Number(process.env.RUNS ?? 50) });
 });

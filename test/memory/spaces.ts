@@ -1,7 +1,18 @@
 /** Runs a piece of IR on a few bytes of each kind of memory. */
 import { type CompileOptions, compile, run } from "../../src/index.ts";
 
-export const PROCESSORS = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx90a", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1200"];
+export const PROCESSORS = [
+  "gfx600",
+  "gfx700",
+  "gfx803",
+  "gfx900",
+  "gfx90a",
+  "gfx942",
+  "gfx1010",
+  "gfx1030",
+  "gfx1100",
+  "gfx1200",
+];
 
 export const SPACES = ["global", "lds", "private", "flat global", "flat lds", "flat private", "fat"] as const;
 export type Space = (typeof SPACES)[number];
@@ -52,7 +63,13 @@ export interface Region {
  * `body` has a pointer named after each region, and `%lane`. `%zero` is a uniform `i64` of unknown value.
  * Returns the regions' bytes afterwards.
  */
-export function runOn(cpu: string, regions: Record<string, Region>, body: string, lanes = 1, options: CompileOptions = {}) {
+export function runOn(
+  cpu: string,
+  regions: Record<string, Region>,
+  body: string,
+  lanes = 1,
+  options: CompileOptions = {},
+) {
   const names = Object.keys(regions);
   const places = names.map((name) => place(name, regions[name].space, cpu));
   const source = `${names.map((name) => `@${name} = addrspace(3) global [${BYTES} x i8] poison, align 16`).join("\n")}
@@ -76,7 +93,13 @@ define amdgpu_kernel void @k(${names.map((name) => `ptr addrspace(1) %${name}.me
 export const counting = (first = 0) => Uint8Array.from({ length: BYTES }, (_, index) => first + 3 * index);
 
 /** Defines `%name` as `offset` bytes past `%base`. Part of the offset is unknown, and may differ between lanes. */
-export function addressAt(name: string, base: string, space: Space, offset: number, via: "constant" | "uniform" | "lane") {
+export function addressAt(
+  name: string,
+  base: string,
+  space: Space,
+  offset: number,
+  via: "constant" | "uniform" | "lane",
+) {
   const type = pointerType(space);
   const index = { constant: "i32 0", uniform: "i64 %zero", lane: "i32 %lane" }[via];
   return `%${name}.start = getelementptr inbounds i8, ${type} %${base}, ${index}

@@ -49,6 +49,7 @@ export function recordEffects(bytes: Uint8Array, options: EffectOptions): Effect
       options.dataSeed ?? 0,
       !kernel,
       DIMENSIONS.find(({ name }) => name === options.dimension),
+      options.kind === "pixel",
     );
     const memory = new AddressSpace(recorder.global);
     if (kernel) dispatch(object, base, memory, checkLaunch(seededLaunch(kernel, recorder)), options, recorder);

@@ -2,6 +2,7 @@
  * A stand-in for the texture unit. A read gives a seeded function of everything that a real one depends on, smooth in
  * its float inputs. A part of the address that is zero adds nothing, so `sample_l` at level 0 equals `sample_lz`.
  */
+
 import { Role } from "../../isa/instruction-info.ts";
 import { usesA16 } from "../../isa/instructions/memory/image.ts";
 import {
@@ -12,6 +13,7 @@ import {
   type ImageOperation,
   Level,
 } from "../../isa/memory/images.ts";
+import { Unit } from "../../isa/registers.ts";
 import { f16Bits, f16FromBits, f32Bits, f32FromBits } from "../../support/floats.ts";
 import { field } from "../alu/bits.ts";
 import { Queue } from "../counters.ts";
@@ -96,14 +98,14 @@ const fraction = (hash: number): number => (hash >>> 8) / 0x1000000;
 const tame = (value: number): number => (Number.isNaN(value) ? 3 : Math.asinh(Math.max(Math.min(value, 1e6), -1e6)));
 
 /** What the float parts add to a texel's phase. Implicit derivatives come from the quad's lanes, active or not. */
-function phaseOf(wave: Wave, lane: number, image: ImageOperation, parts: readonly Part[], hash: number): number {
+function phaseOf(wave: Wave, lane: number, derives: boolean, parts: readonly Part[], hash: number): number {
   let phase = 0;
   const weigh = (id: number, value: number): void => {
     phase += (0.5 + fraction(mix(hash, id))) * tame(value);
   };
   for (const { id, read } of parts.filter((part) => part.isFloat)) {
     weigh(id, id === PartId.Level ? Math.max(read(wave, lane), 0) : read(wave, lane));
-    if (!image.needsWholeQuad || id < PartId.Coordinates) continue;
+    if (!derives || id < PartId.Coordinates) continue;
     for (const other of [1, 2, 3])
       weigh(PartId.Derivatives * other + id, read(wave, (lane & ~3) + other) - read(wave, lane & ~3));
   }
@@ -115,6 +117,10 @@ export function bindImage(inst: Instruction, recorder: Recorder): Execute {
   const { kind } = image;
   const dimension = dimensionOf(inst, recorder.dimension);
   const parts = addressParts(inst, image, dimension);
+  // Only a pixel shader has helper lanes. Elsewhere a derivative is undefined unless the whole quad is active.
+  const derives = (wave: Wave, lane: number): boolean =>
+    image.needsWholeQuad &&
+    (recorder.hasHelperLanes || field(wave.scalars[Unit.ExecLo + (lane >> 5)], lane & 28, 4) === 15);
   const descriptors = [...unitsOf(inst.register(Role.Srsrc)), ...unitsOf(inst.register(Role.Ssamp))];
   const mask = kind === ImageKind.Intersect ? 15 : inst.field(Role.Dmask);
   const isGather = kind === ImageKind.Gather || kind === ImageKind.MsaaLoad;
@@ -136,7 +142,10 @@ export function bindImage(inst: Instruction, recorder: Recorder): Execute {
     if (kind === ImageKind.GetResinfo || kind === ImageKind.Atomic) return 1 + field(mix(hash, channel), 0, 6);
     const value =
       0.5 +
-      0.4 * Math.sin(7 * fraction(mix(hash, channel)) + phaseOf(wave, lane, image, parts, mix(resource, channel)));
+      0.4 *
+        Math.sin(
+          7 * fraction(mix(hash, channel)) + phaseOf(wave, lane, derives(wave, lane), parts, mix(resource, channel)),
+        );
     return isD16 ? f16Bits(value) : f32Bits(value);
   };
 

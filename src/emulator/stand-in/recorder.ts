@@ -43,6 +43,7 @@ export class Recorder implements StandIn {
     readonly seed: number,
     seedsLds: boolean,
     readonly dimension: Dimension | undefined,
+    readonly hasHelperLanes: boolean,
   ) {
     this.global = new SeededMemory("global", seed);
     this.lds = seedsLds ? new SeededMemory("lds", seed) : undefined;

@@ -1,12 +1,14 @@
 /** Atomic operations that have no instruction become loops around a compare-and-swap of 32 or 64 bits. */
+
 import { AtomicOrdering } from "../../ir/instructions.ts";
 import { AddressSpace } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
+import { addPhiSource, branchOn, jump, newPhi, splitBlock } from "../../mir/graph-edits.ts";
 import { Access, type MemoryAccess } from "../../mir/memory.ts";
-import { type Inst, Predicate } from "../../mir/operands.ts";
+import { type Inst, NO_INST, Predicate } from "../../mir/operands.ts";
 import { SyncScope, scopeNamed } from "../../mir/sync-scopes.ts";
 import { bitsOf, s32, scalar } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
@@ -87,19 +89,41 @@ export function expandAtomic(b: GenericBuilder, inst: Inst): Reg {
   const op = fn.opcode(inst) as Op;
   const access = fn.memory(inst) as MemoryAccess;
   const [result, address] = [fn.reg(inst, 0), fn.reg(inst, 1)];
-  const type = fn.type(result);
   // No other thread can reach a lane's stack.
-  if (access.addressSpace === AddressSpace.Private) {
-    const old = b.load(type, address, plain(access, Access.Load));
-    b.store(updated(b, inst, old), address, plain(access, Access.Store));
-    return old;
-  }
+  if (access.addressSpace === AddressSpace.Private) return loadAndStore(b, inst, access);
   if (![1, 2, 4, 8].includes(access.bytes) || access.align < access.bytes) {
     fail(b.position, `an atomic operation on ${access.bytes} bytes with alignment ${access.align} is not supported`);
   }
   const hasInstruction = hasAtomicInstruction(op, access, !fn.isUnused(result), fn.target);
   if (hasInstruction && (!isFloatAtomic(op) || isFloatInstructionRight(fn, inst, access))) return NO_REG;
   return access.bytes < 4 ? expandWithinWord(b, inst, access) : retryUntilSwapped(b, inst, address, access);
+}
+
+function loadAndStore(b: GenericBuilder, inst: Inst, access: MemoryAccess): Reg {
+  const address = b.fn.reg(inst, 1);
+  const old = b.load(b.fn.type(b.fn.reg(inst, 0)), address, plain(access, Access.Load));
+  b.store(updated(b, inst, old), address, plain(access, Access.Store));
+  return old;
+}
+
+/** A 64-bit flat atomic does nothing to the stack, so lanes that point there go round it. */
+export function bypassStack(b: GenericBuilder, inst: Inst): void {
+  const { fn } = b;
+  const block = fn.blockOf(inst);
+  const result = fn.reg(inst, 0);
+  const isStack = b.before(inst).compare(Predicate.Eq, b.words(fn.reg(inst, 1))[1], fn.info.stackAperture);
+  const rest = splitBlock(fn, block, fn.next(inst));
+  const shared = splitBlock(fn, block, inst);
+  const own = fn.newBlock(block);
+  const old = loadAndStore(b.at(own, NO_INST), inst, fn.memory(inst) as MemoryAccess);
+  branchOn(fn, block, isStack, own, shared);
+  jump(fn, own, rest);
+  jump(fn, shared, rest);
+  if (fn.isUnused(result)) return;
+  const phi = newPhi(fn, rest, result);
+  fn.replaceUses(result, fn.reg(phi, 0));
+  addPhiSource(fn, phi, old, own);
+  addPhiSource(fn, phi, result, shared);
 }
 
 function retryUntilSwapped(b: GenericBuilder, inst: Inst, address: Reg, access: MemoryAccess): Reg {

@@ -12,7 +12,7 @@ import { GenericBuilder } from "../../mir/generic-builder.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
 import { type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { addressSpaceOf, bitsOf, scalar } from "../../mir/types.ts";
-import { expandAtomic } from "./atomics.ts";
+import { bypassStack, expandAtomic } from "./atomics.ts";
 import { BulkOperation } from "./bulk-memory.ts";
 
 /** How many additions are followed back from a flat address. */
@@ -37,7 +37,10 @@ export function expandMemoryOperations(fn: MachineFunction): void {
       }
       const access = fn.memory(inst) as MemoryAccess;
       if (access.addressSpace === AddressSpace.Flat) fn.setMemory(inst, narrowSpace(b, inst, 1, access));
-      const result = op >= Op.G_ATOMIC_CMPXCHG ? expandAtomic(b.before(inst), inst) : NO_REG;
+      if (op < Op.G_ATOMIC_CMPXCHG) continue;
+      const isWideFlat = fn.memory(inst)?.addressSpace === AddressSpace.Flat && access.bytes === 8;
+      if (isWideFlat && fn.info.stackAperture) bypassStack(b, inst);
+      const result = expandAtomic(b.before(inst), inst);
       if (result === NO_REG) continue;
       fn.replaceUses(fn.reg(inst, 0), result);
       fn.erase(inst);

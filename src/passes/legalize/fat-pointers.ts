@@ -5,7 +5,7 @@
 import { AddressSpace } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
-import type { MemoryAccess } from "../../mir/memory.ts";
+import { Access, type MemoryAccess } from "../../mir/memory.ts";
 import type { Inst } from "../../mir/operands.ts";
 import { addressSpaceOf, bitsOf, isFatPointer, s32, scalar, vector } from "../../mir/types.ts";
 import { erase, type Rewrite, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
@@ -80,7 +80,9 @@ const atomic = (name: string): Rewrite =>
   onFat(1, (b, inst) => {
     const data = name === "CMPSWAP" ? [b.operand(inst, 3), b.operand(inst, 2)] : [b.operand(inst, 2)];
     const address = addressOf(b, b.operand(inst, 1));
-    return buildBufferAccess(b, `G_AMDGPU_BUFFER_ATOMIC_${name}`, b.typeAt(inst, 0), data, address, accessOf(b, inst));
+    const access = accessOf(b, inst);
+    const opcode = `G_AMDGPU_BUFFER_ATOMIC_${name}${access.is(Access.BFloat) && name === "FADD" ? "_BF16" : ""}`;
+    return buildBufferAccess(b, opcode, b.typeAt(inst, 0), data, address, access);
   });
 
 export const fatPointerRules: Rewrites = {
@@ -106,6 +108,7 @@ export const fatPointerRules: Rewrites = {
   [Op.G_ATOMICRMW_FADD]: atomic("FADD"),
   [Op.G_ATOMICRMW_FMAX]: atomic("FMAX"),
   [Op.G_ATOMICRMW_FMIN]: atomic("FMIN"),
+  [Op.G_ATOMICRMW_USUB_COND]: atomic("COND_SUB_U32"),
   [Op.G_ATOMICRMW_UINC_WRAP]: atomic("INC"),
   [Op.G_ATOMICRMW_UDEC_WRAP]: atomic("DEC"),
 };

@@ -5,7 +5,7 @@
  * with. So these values live in VGPRs that are set aside for them, and are assigned here.
  */
 import { Format, Trait } from "../../isa/instruction-info.ts";
-import { Op } from "../../isa/opcodes.ts";
+import { Op, opcode } from "../../isa/opcodes.ts";
 import { classAlignment, classDwords, classFiles } from "../../isa/register-classes.ts";
 import {
   dwordsOf,
@@ -34,6 +34,7 @@ import { markMode } from "./marks.ts";
 import { SET_INACTIVE, STRICT_WQM, STRICT_WWM } from "./opcodes.ts";
 
 const FOREVER = 0x7fffffff;
+const V_READLANE_B32 = opcode("V_READLANE_B32");
 
 const isVector = (fn: MachineFunction, reg: Reg): boolean =>
   isVirtual(reg) && classFiles(fn.regClass(reg)) !== File.Scalar;
@@ -47,6 +48,8 @@ export function runInStrictModes(b: MaskBuilder, roots: readonly Inst[]): void {
 function findMembers(fn: MachineFunction, roots: readonly Inst[]): Map<Inst, InstFlag> {
   const modes = new Map<Inst, InstFlag>();
   const pending: Inst[] = [];
+  // These run as they are. They only lead to the lanes that `v_readlane` reads, which may be inactive.
+  const scalars = new Set<Inst>();
   const add = (inst: Inst, mode: InstFlag): void => {
     if (modes.get(inst) === mode || modes.get(inst) === InstFlag.WholeWave) return;
     modes.set(inst, mode);
@@ -54,10 +57,17 @@ function findMembers(fn: MachineFunction, roots: readonly Inst[]): Map<Inst, Ins
   };
   const addSource = (inst: Inst, index: number, mode: InstFlag): void => {
     const reg = fn.reg(inst, index);
-    if (!fn.isUse(inst, index) || !isVirtual(reg) || !(isVector(fn, reg) || fn.bank(reg) === Bank.Vcc)) return;
+    if (!fn.isUse(inst, index) || !isVirtual(reg)) return;
     const def = fn.definition(reg);
-    const isInput = fn.isPhi(def) || (fn.opcode(def) === Op.COPY && isPhysical(fn.reg(def, 1)));
-    if (!isInput && !(fn.traits(def) & (Trait.SideEffects | Trait.MayStore))) add(def, mode);
+    const op = fn.opcode(def);
+    if (fn.isPhi(def) || (op === Op.COPY && isPhysical(fn.reg(def, 1)))) return;
+    if (isVector(fn, reg) || fn.bank(reg) === Bank.Vcc) {
+      // Mesa passes a scan through an empty piece of assembly before it reads a lane.
+      if (op === Op.INLINEASM || !(fn.traits(def) & (Trait.SideEffects | Trait.MayStore))) add(def, mode);
+    } else if (op === V_READLANE_B32 || op === Op.COPY || op === Op.REG_SEQUENCE || fn.traits(def) & Trait.Salu) {
+      if (op !== V_READLANE_B32) scalars.add(def);
+      add(def, mode);
+    }
   };
 
   for (const root of roots) {
@@ -74,6 +84,7 @@ function findMembers(fn: MachineFunction, roots: readonly Inst[]): Map<Inst, Ins
     const first = fn.opcode(inst) === SET_INACTIVE ? 2 : 0;
     for (let index = first; index < fn.operandCount(inst); index++) addSource(inst, index, modes.get(inst) as InstFlag);
   }
+  for (const inst of scalars) modes.delete(inst);
   return modes;
 }
 
@@ -115,11 +126,13 @@ class StrictAssignment {
     const { fn, b } = this;
     for (const inst of this.members) {
       const mode = this.modes.get(inst) as InstFlag;
-      const isMove = describe(fn.opcode(inst)).format === Format.Pseudo && fn.opcode(inst) !== SET_INACTIVE;
-      for (let index = fn.defCount(inst) - 1; index >= 0; index--) {
-        if (isVector(fn, fn.reg(inst, index))) this.assign(inst, index, mode, isMove);
+      const isAssembly = fn.opcode(inst) === Op.INLINEASM;
+      const isMove =
+        describe(fn.opcode(inst)).format === Format.Pseudo && fn.opcode(inst) !== SET_INACTIVE && !isAssembly;
+      for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
+        if (fn.isDef(inst, index) && isVector(fn, fn.reg(inst, index))) this.assign(inst, index, mode, isMove);
       }
-      if (fn.blockOf(inst) !== NO_BLOCK && reads(fn, inst, fn.target.exec)) markMode(b, inst, mode);
+      if (fn.blockOf(inst) !== NO_BLOCK && (isAssembly || reads(fn, inst, fn.target.exec))) markMode(b, inst, mode);
     }
   }
 

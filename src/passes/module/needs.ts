@@ -43,6 +43,10 @@ export class Needs {
   callsUnknown = false;
   hasCalls = false;
   hasStackObjects = false;
+  /** It makes a flat pointer to the stack. */
+  exposesStack = false;
+  /** It has a 64-bit atomic on a flat pointer; once the module is planned, on one that may point at the stack. */
+  hasWideFlatAtomics = false;
 
   constructor(readonly apertureInput: Input) {}
 
@@ -58,6 +62,10 @@ export function findNeeds(body: Body, target: Target, codeObjectVersion: number)
     if (opcode === IrOpcode.Call) noteCall(needs, body, inst, target);
     else if (opcode === IrOpcode.Alloca) needs.hasStackObjects = true;
     else if (opcode === IrOpcode.AddrSpaceCast) noteCast(needs, body.operandType(inst, 0), target);
+    else if (opcode === IrOpcode.AtomicRmw || opcode === IrOpcode.CmpXchg) {
+      const isFlat = body.operandType(inst, 0).addressSpace === AddressSpace.Flat;
+      needs.hasWideFlatAtomics ||= isFlat && body.operandType(inst, 1).bits === 64;
+    }
   }
   for (let value = body.firstConstant; value < body.valueCount; value++) {
     noteConstant(needs, body.constant(value) as Constant, target);
@@ -80,11 +88,12 @@ function noteCall(needs: Needs, body: Body, call: Value, target: Target): void {
 }
 
 function noteCast(needs: Needs, { addressSpace }: IrType, target: Target): void {
+  needs.exposesStack ||= addressSpace === AddressSpace.Private;
   if (addressSpace === AddressSpace.Local || addressSpace === AddressSpace.Private) noteAperture(needs, target);
 }
 
 /** Without aperture registers, where LDS and scratch lie in the flat space is in memory. */
-function noteAperture(needs: Needs, target: Target): void {
+export function noteAperture(needs: Needs, target: Target): void {
   if (!target.hasApertureRegisters) needs.inputs |= 1 << needs.apertureInput;
 }
 

@@ -7,7 +7,7 @@ import type { GlobalVariable, IrFunction } from "../../ir/module.ts";
 import { Input, isEntryConvention } from "../../mir/function-info.ts";
 import type { MachineModule } from "../../mir/module.ts";
 import { isDynamic, LdsLayout } from "./lds.ts";
-import { findNeeds, type Needs } from "./needs.ts";
+import { findNeeds, type Needs, noteAperture } from "./needs.ts";
 
 export interface FunctionPlan {
   /** Its `inputs` include those of everything that it calls. */
@@ -37,6 +37,11 @@ export function planModule(module: MachineModule): ModulePlan {
   const needs = new Map<IrFunction, Needs>();
   for (const fn of module.ir.functions)
     if (fn.body) needs.set(fn, findNeeds(fn.body, module.targetOf(fn), module.options.codeObjectVersion));
+  const exposesStack = [...needs.values()].some((own) => own.exposesStack);
+  for (const [fn, own] of needs) {
+    own.hasWideFlatAtomics &&= exposesStack;
+    if (own.hasWideFlatAtomics) noteAperture(own, module.targetOf(fn));
+  }
   const usesCommonLds = inheritFromCallees(needs);
 
   const commonVariables = new Set<GlobalVariable>();

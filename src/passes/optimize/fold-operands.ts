@@ -53,6 +53,7 @@ import { removeDeadCode } from "../../mir/dead-code.ts";
 import { type MachineFunction, Property } from "../../mir/function.ts";
 import { MirOperandView } from "../../mir/operand-view.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { definedBy } from "../../mir/queries.ts";
 import { isMoveOpcode, moveOpcode } from "../moves.ts";
 import { shortenVector, shortFormsOn } from "../short-encoding.ts";
 import { foldClamp } from "./clamps.ts";
@@ -125,6 +126,7 @@ class Folder {
     );
 
     if (!this.isConstant) {
+      if (info.traits & (Trait.MayLoad | Trait.MayStore) && fn.tiedTo(inst, index) < 0) this.shareCopy(inst, files);
       if (this.reg !== fn.reg(inst, index))
         fn.replaceWithReg(inst, index, this.reg, this.sub, fn.regFlags(inst, index));
       return classFiles(fn.regClass(this.reg)) === File.Scalar ? 1 : 0;
@@ -179,6 +181,17 @@ class Folder {
         this.sub = part;
       }
     }
+  }
+
+  /** Accesses through one scalar pointer need only one vector copy of it. */
+  private shareCopy(user: Inst, files: File): void {
+    const { fn } = this;
+    const copy = definedBy(fn, this.reg, Op.COPY);
+    if (copy === NO_INST || this.sub !== WHOLE || files !== File.Vector || fn.blockOf(copy) !== fn.blockOf(user))
+      return;
+    const source = fn.reg(copy, 1);
+    if (!isVirtual(source) || classFiles(fn.regClass(source)) !== File.Scalar) return;
+    this.reg = this.vectorCopy(user, source, fn.subReg(copy, 1), classDwords(fn.regClass(this.reg)));
   }
 
   private traceConstant(def: Inst, part: SubReg, dwords: number): void {

@@ -7,6 +7,7 @@ import { Op, opcode } from "../../isa/opcodes.ts";
 import { NO_REG, physical, type Reg, Unit } from "../../isa/registers.ts";
 import type { Target } from "../../isa/target.ts";
 import type { MachineFunction } from "../../mir/function.ts";
+import type { MemoryAccess } from "../../mir/memory.ts";
 import { Bank, type Inst, InstFlag, Kind, NO_INST } from "../../mir/operands.ts";
 import { constantOf, definedBy, skipCopies } from "../../mir/queries.ts";
 import { s32 } from "../../mir/types.ts";
@@ -146,6 +147,10 @@ function globalBufferMode(s: Selection, whole: Reg): Mode {
   else s.with(Role.Soffset, s.move(s.temporary(Bank.Sgpr), offset | 0, 0));
   return vector ? ADDR64 : OFFSET;
 }
+
+/** Whether a 32-bit `base` is not negative. It is not if it lies within an access of which this is a later part. */
+export const hasValidBase = (s: Selection, base: Reg, offset: number, access: MemoryAccess): boolean =>
+  (offset > 0 && offset === access.offset && !s.fn.options.globalIsel) || s.known.isNonNegative(base);
 
 /** A stack object's address stays symbolic, so that frame layout can fold it into the offset. */
 function withAddress(s: Selection, role: Role, address: Reg): void {

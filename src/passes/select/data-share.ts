@@ -1,4 +1,5 @@
 /** Loads, stores and atomics in LDS and GDS. */
+
 import { AddressSpace } from "../../ir/types.ts";
 import { Format, Role } from "../../isa/instruction-info.ts";
 import { type Opcode, opcode } from "../../isa/opcodes.ts";
@@ -12,6 +13,7 @@ import { Bank, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { constantOf } from "../../mir/queries.ts";
 import { pairsInDataShare } from "../legalize/memory.ts";
 import { splitPointer } from "../pointers.ts";
+import { hasValidBase } from "./addressing.ts";
 import type { Selection } from "./selection.ts";
 
 /** Before GFX9, M0 bounds LDS addresses. */
@@ -56,7 +58,7 @@ export function withDataShareAddress(s: Selection, address: Reg, access: MemoryA
   const [base, offset] = fixed === undefined ? splitPointer(fn, address) : [address, fixed];
   const fits = offset >= 0 && (stride === 0 ? offset <= 0xffff : offset % stride === 0 && offset / stride < 0xff);
   // GFX6 checks the base by itself against the bounds, so it must not be negative.
-  const folds = fits && (fn.target.hasUsableDsOffset || s.known.isNonNegative(base));
+  const folds = fits && (fn.target.hasUsableDsOffset || hasValidBase(s, base, offset, access));
   const first = folds ? offset / (stride || 1) : 0;
   s.with(Role.Vaddr, !folds ? address : fixed === undefined ? base : s.constant(Bank.Vgpr, 0));
   s.with(Role.Offset, first).with(Role.Offset1, first + 1);
@@ -74,15 +76,22 @@ export function loadFromDataShare(
   address: Reg,
   access: MemoryAccess,
   isSigned: boolean,
+  halfSuffix: string,
 ): void {
   const { bytes } = access;
   const isPair = pairsInDataShare(s.fn.target, bytes, access.align);
   const name = isPair ? `DS_READ2_B${4 * bytes}` : isSigned ? `DS_READ_I${8 * bytes}` : READS[bytes];
   withDataShareAddress(s, address, access, isPair ? bytes / 2 : 0);
-  s.with(Role.Vdst, result).emit(dataShareOpcode(s, name, access), access);
+  s.with(Role.Vdst, result).emit(dataShareOpcode(s, name + halfSuffix, access), access);
 }
 
-export function storeToDataShare(s: Selection, value: Reg, address: Reg, access: MemoryAccess): void {
+export function storeToDataShare(
+  s: Selection,
+  value: Reg,
+  address: Reg,
+  access: MemoryAccess,
+  halfSuffix: string,
+): void {
   const { bytes } = access;
   const isPair = pairsInDataShare(s.fn.target, bytes, access.align);
   withDataShareAddress(s, address, access, isPair ? bytes / 2 : 0);
@@ -93,5 +102,5 @@ export function storeToDataShare(s: Selection, value: Reg, address: Reg, access:
   } else {
     s.with(Role.Vdata, value);
   }
-  s.emit(dataShareOpcode(s, isPair ? `DS_WRITE2_B${4 * bytes}` : WRITES[bytes], access), access);
+  s.emit(dataShareOpcode(s, isPair ? `DS_WRITE2_B${4 * bytes}` : WRITES[bytes] + halfSuffix, access), access);
 }

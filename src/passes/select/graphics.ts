@@ -170,14 +170,14 @@ const outputSelectors: Selectors = {
 
 // Modes
 
-/** A pseudo-instruction with the intrinsic's own operands. A scalar is the same in every mode. */
+/** A pseudo-instruction with the intrinsic's own operands. A scalar needs no helper lanes. */
 function pseudo(op: Opcode, isScalar = never): Selector {
   return usingModes({
     isScalar,
     select(s, inst) {
       const { fn } = s;
       const defCount = fn.defCount(inst);
-      s.begin(defCount > 0 && fn.bank(fn.reg(inst, 0)) === Bank.Sgpr ? Op.COPY : op);
+      s.begin(op === modes.WQM && fn.bank(fn.reg(inst, 0)) === Bank.Sgpr ? Op.COPY : op);
       for (let index = 0; index < fn.operandCount(inst); index++) if (index !== defCount) s.from(inst, index);
       s.end();
       return true;

@@ -1,6 +1,8 @@
 /** Loads, stores and atomics through pointers, and the addresses of variables. */
+
 import { AddressSpace } from "../../ir/types.ts";
 import { Role } from "../../isa/instruction-info.ts";
+import { Half } from "../../isa/memory/access.ts";
 import { CachePolicy } from "../../isa/memory/cache-policy.ts";
 import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
 import { classDwords } from "../../isa/register-classes.ts";
@@ -8,6 +10,7 @@ import { NO_REG, type Reg } from "../../isa/registers.ts";
 import { describe, findOpcode, isAvailable } from "../../isa/table.ts";
 import { Access, MemoryAccess } from "../../mir/memory.ts";
 import { Bank, type Inst, Kind, NO_INST, Relocation } from "../../mir/operands.ts";
+import { constantOf, definedBy } from "../../mir/queries.ts";
 import { s64 } from "../../mir/types.ts";
 import { ATOMIC_OPCODES, dataShareAtomicName, vectorAtomicName } from "../atomics.ts";
 import { isOneAccess, isTransferType } from "../legalize/memory.ts";
@@ -25,18 +28,21 @@ import { always, type Selection, type Selector, type Selectors } from "./selecti
 
 const PC_RELATIVE_ADDRESS = opcode("SI_PC_ADD_REL_OFFSET");
 
-/** By the mode, then by the size and the generic opcode. */
+/** By `Half`. */
+const HALF_SUFFIXES = ["", "_D16", "_D16_HI"];
+
+/** By the mode, then by the size, the half and the generic opcode. */
 const transferOpcodes: Opcode[][] = [];
 
-function transferOpcode(mode: Mode, generic: Opcode, bytes: number): Opcode {
+function transferOpcode(mode: Mode, generic: Opcode, bytes: number, half: Half): Opcode {
   transferOpcodes[mode.id] ??= [];
   const known = transferOpcodes[mode.id];
-  const index = 4 * bytes + generic - Op.G_LOAD;
+  const index = 12 * bytes + 4 * half + generic - Op.G_LOAD;
   if (known[index] === undefined) {
     const isStore = generic === Op.G_STORE;
-    const sign = isStore ? "" : generic === Op.G_SEXTLOAD ? "S" : "U";
+    const sign = isStore || (half && bytes === 2) ? "" : generic === Op.G_SEXTLOAD ? "S" : "U";
     const size = bytes < 4 ? sign + (bytes === 1 ? "BYTE" : "SHORT") : bytes === 4 ? "DWORD" : `DWORDX${bytes / 4}`;
-    known[index] = opcode(`${mode.prefix}_${isStore ? "STORE" : "LOAD"}_${size}${mode.suffix}`);
+    known[index] = opcode(`${mode.prefix}_${isStore ? "STORE" : "LOAD"}_${size}${HALF_SUFFIXES[half]}${mode.suffix}`);
   }
   return known[index];
 }
@@ -44,7 +50,7 @@ function transferOpcode(mode: Mode, generic: Opcode, bytes: number): Opcode {
 function selectTransfer(s: Selection, inst: Inst): boolean {
   const { fn } = s;
   const generic = fn.opcode(inst);
-  const [data, address] = [fn.reg(inst, 0), fn.reg(inst, 1)];
+  const data = fn.reg(inst, 0);
   const access = fn.memory(inst) as MemoryAccess;
   const isStore = generic === Op.G_STORE;
   const isShared = isDataShare(access.addressSpace);
@@ -53,13 +59,48 @@ function selectTransfer(s: Selection, inst: Inst): boolean {
   if (isShared && !isOneAccess(fn, access, access.bytes, access.align)) return false;
   if (!isStore && s.isScalar(data)) selectScalarLoad(s, inst);
   else if (access.bytes > 16) return false;
-  else if (isShared && isStore) storeToDataShare(s, data, address, access);
-  else if (isShared) loadFromDataShare(s, data, address, access, generic === Op.G_SEXTLOAD);
   else {
-    const op = transferOpcode(chooseMode(s, address, access.addressSpace), generic, access.bytes);
-    s.with(isStore ? Role.Vdata : Role.Vdst, data).emit(op, access);
+    const word =
+      isStore && access.bytes < 4 && access.addressSpace !== AddressSpace.Region ? wordWithUpperHalf(s, data) : NO_REG;
+    emitTransfer(s, inst, word || data, word ? Half.High : Half.None);
   }
   return true;
+}
+
+/** The vector register of which `value` is the upper half, if a store can take that as it is. */
+function wordWithUpperHalf(s: Selection, value: Reg): Reg {
+  const { fn } = s;
+  const shift = fn.target.hasD16LoadStore ? definedBy(fn, value, Op.G_LSHR) : NO_INST;
+  return shift !== NO_INST && constantOf(fn, fn.reg(shift, 2)) === 16 ? fn.reg(shift, 1) : NO_REG;
+}
+
+/** For a load into a half, `old` supplies the other half. */
+function emitTransfer(s: Selection, inst: Inst, data: Reg, half: Half, old = NO_REG): void {
+  const { fn } = s;
+  const generic = fn.opcode(inst);
+  const address = fn.reg(inst, 1);
+  const access = fn.memory(inst) as MemoryAccess;
+  const isStore = generic === Op.G_STORE;
+  if (!isDataShare(access.addressSpace)) {
+    const op = transferOpcode(chooseMode(s, address, access.addressSpace), generic, access.bytes, half);
+    s.with(isStore ? Role.Vdata : Role.Vdst, data)
+      .with(Role.Old, old)
+      .emit(op, access);
+  } else if (isStore) storeToDataShare(s, data, address, access, HALF_SUFFIXES[half]);
+  else
+    loadFromDataShare(
+      s.with(Role.Old, old),
+      data,
+      address,
+      access,
+      generic === Op.G_SEXTLOAD && !(half && access.bytes === 2),
+      HALF_SUFFIXES[half],
+    );
+}
+
+/** Does `load` at the cursor instead, so that `result` is `old` with one half replaced. */
+export function selectHalfLoad(s: Selection, load: Inst, result: Reg, old: Reg, isHigh: boolean): void {
+  emitTransfer(s, load, result, isHigh ? Half.High : Half.Low, old);
 }
 
 const load: Selector = { isScalar: isScalarLoad, select: selectTransfer };

@@ -8,6 +8,7 @@ import type { Inst } from "../../mir/operands.ts";
 import { intrinsicName } from "../../mir/queries.ts";
 import { NO_TYPE } from "../../mir/types.ts";
 import { type Recipe, recipeFor } from "./emitter.ts";
+import { halfLoadRules } from "./half-loads.ts";
 import { ruleOpcode, ruleType } from "./matcher.ts";
 import { type Procedure, type Rule, Shape, Template } from "./rule.ts";
 import { byteRules } from "./rules/bytes.ts";
@@ -33,8 +34,8 @@ type Root = Op | string;
 
 /** Every rule, for tests. */
 export const allRules = (): Rule[] =>
-  [byteRules, mixedRules, integerRules, floatRules, packingRules, intrinsicRules, systemRules].flatMap((group) =>
-    group(),
+  [byteRules, mixedRules, integerRules, floatRules, halfLoadRules, packingRules, intrinsicRules, systemRules].flatMap(
+    (group) => group(),
   );
 
 let rulesByRoot: Map<Root, Rule[]> | undefined;

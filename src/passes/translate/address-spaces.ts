@@ -15,7 +15,7 @@ const HIDDEN_OFFSETS = { shared: 196, private: 192 };
 const QUEUE_OFFSETS = { shared: 0x40, private: 0x44 };
 
 /** The upper word of the window's addresses. */
-function aperture(t: Translator, space: AddressSpace): Reg {
+export function aperture(t: Translator, space: AddressSpace): Reg {
   const { b, fn } = t;
   const isShared = space === AddressSpace.Local;
   if (fn.target.hasApertureRegisters) {

@@ -5,11 +5,13 @@
  * every block but an `unreachable` one ends in explicit branches or a return; arguments and results are copies
  * from and to the registers of the calling convention.
  */
+
 import { Attribute } from "../../ir/attributes.ts";
 import { type Body, ENTRY_BLOCK, type IrBlock, type Value } from "../../ir/body.ts";
 import { ConstantKind } from "../../ir/constants.ts";
 import { IrOpcode, isBinary, isCast } from "../../ir/instructions.ts";
 import type { IrFunction } from "../../ir/module.ts";
+import { AddressSpace } from "../../ir/types.ts";
 import { STACK_POINTER } from "../../isa/calling-convention.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { firstUnit } from "../../isa/registers.ts";
@@ -21,6 +23,7 @@ import { s32 } from "../../mir/types.ts";
 import { DepthFirstSearch } from "../../support/graph.ts";
 import { frameBase, movesStackPointer } from "../allocate/frame.ts";
 import type { ModulePlan } from "../module/plan.ts";
+import { aperture } from "./address-spaces.ts";
 import { elementAddress } from "./addresses.ts";
 import {
   translateExtractElement,
@@ -101,6 +104,7 @@ function translateArguments(t: Translator): void {
   else if (info.isShader) translateShaderArguments(t);
   else translateCalleeArguments(t);
   t.prologueEnd = fn.last(fn.entry);
+  if (t.plan.needs.hasWideFlatAtomics) info.stackAperture = aperture(t, AddressSpace.Private);
   for (let argument = 0; argument < body.argumentCount; argument++) {
     if (info.ir.signature.parameterAttributes(argument).has(Attribute.NoAlias)) t.objects[argument] = argument + 1;
   }
