@@ -9,6 +9,7 @@ import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import yaml from "yaml";
+import { makeBindingsConstant } from "./constant-bindings.js";
 
 const { values, positionals } = parseArgs({ options: { package: { type: "boolean" } }, allowPositionals: true });
 const [dist = "dist"] = positionals;
@@ -31,7 +32,10 @@ async function bundle(options) {
   return result;
 }
 
-const buildLibrary = () => bundle({ entryPoints: ["src/index.ts"], outdir: dist, format: "esm" });
+async function buildLibrary() {
+  await bundle({ entryPoints: ["src/index.ts"], outdir: dist, format: "esm" });
+  makeBindingsConstant(join(dist, "index.js"));
+}
 
 /** Stands in for `yaml`, and loads its bundle at first use: most commands never need it. */
 const lazyYaml = {

@@ -125,7 +125,19 @@ function build(name: string, stem: string, makeRow: () => Row): InstructionInfo 
   return infos[op];
 }
 
-function complete(op: Opcode, stem: string, row: Row): InstructionInfo {
+/** Rows that all have the same properties in the same order are fast to read. */
+function uniform(row: Row): Row {
+  const { format, traits, results, inputs, codes, needs, rule, access, image, formats, suffix, mnemonics } = row;
+  const { operation, implicitDefs, implicitUses, aliases } = row;
+  return Object.assign(
+    { format, traits, results, inputs, codes, needs, rule, access, image, formats, suffix, mnemonics },
+    { operation, implicitDefs, implicitUses, aliases },
+    row,
+  );
+}
+
+function complete(op: Opcode, stem: string, given: Row): InstructionInfo {
+  const row = uniform(given);
   const operands = row.results.concat(row.inputs);
   const slot = new Int8Array(Role.Count).fill(-1);
   for (let i = operands.length - 1; i >= 0; i--) slot[operands[i].role] = i;

@@ -23,7 +23,8 @@ import {
   vector,
 } from "./types.ts";
 
-export class GenericBuilder extends Builder {
+/** Abstract, since V8 slows down methods that see more than four classes, and `Builder`'s see four others. */
+export abstract class GenericBuilder extends Builder {
   /** Starts an instruction whose one result has type `type`. `value` ends it. */
   define(opcode: Op, type: Type): this {
     return this.begin(opcode).def(this.fn.newReg(type));

@@ -5,7 +5,7 @@ import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { isVirtual, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { GenericBuilder } from "../../mir/generic-builder.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
 import { Access } from "../../mir/memory.ts";
 import { Bank, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
@@ -13,6 +13,7 @@ import { isConstantOpcode } from "../../mir/queries.ts";
 import { bitsOf, s1, s32, vector } from "../../mir/types.ts";
 import { isScalarBufferOpcode } from "../buffer-intrinsics.ts";
 import { splitPointer } from "../pointers.ts";
+import { Rewriter } from "../rewrite.ts";
 import { isBufferBase } from "../select/addressing.ts";
 import { isScalarLoad } from "../select/scalar-loads.ts";
 import { selectorOf } from "../select/selectors.ts";
@@ -37,7 +38,7 @@ export class Crossings {
     private readonly fn: MachineFunction,
     private readonly divergent: Uint8Array,
   ) {
-    this.b = new GenericBuilder(fn);
+    this.b = new Rewriter(fn);
     this.anchors = fn.options.globalIsel ? undefined : new Anchors(this.b, new KnownBits(fn));
   }
 

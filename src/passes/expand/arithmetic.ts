@@ -4,21 +4,23 @@
  * Needs: SSA form.
  * Guarantees: no division has more than 64 bits, and a float remainder is left only if it may be approximate.
  */
+
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { GenericBuilder } from "../../mir/generic-builder.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { type Inst, InstFlag, NO_BLOCK, NO_INST, Predicate } from "../../mir/operands.ts";
 import { bitsOf, elementBits, s1, s16, s32, s64, scalar } from "../../mir/types.ts";
 import { Floats } from "../float-builder.ts";
 import { permits } from "../floats.ts";
+import { Rewriter } from "../rewrite.ts";
 import { buildLoop } from "./loops.ts";
 
 type Expansion = (b: GenericBuilder, x: Reg, y: Reg, opcode: Op) => Reg;
 
 /** From the end backwards, so that splitting a block moves each instruction once. */
 export function expandArithmetic(fn: MachineFunction): void {
-  const b = new GenericBuilder(fn);
+  const b = new Rewriter(fn);
   for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) {
     for (let inst = fn.last(block), previous = inst; inst !== NO_INST; inst = previous) {
       previous = fn.previous(inst);

@@ -4,14 +4,16 @@
  * Needs: SSA form.
  * Guarantees: no `memcpy` or its kin is left, and each atomic operation is one that the processor has.
  */
+
 import { AddressSpace } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { GenericBuilder } from "../../mir/generic-builder.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
 import { type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { addressSpaceOf, bitsOf, scalar } from "../../mir/types.ts";
+import { Rewriter } from "../rewrite.ts";
 import { bypassStack, expandAtomic } from "./atomics.ts";
 import { BulkOperation } from "./bulk-memory.ts";
 
@@ -20,7 +22,7 @@ const MAX_STEPS = 8;
 
 /** From the end backwards, so that splitting a block moves each instruction once. */
 export function expandMemoryOperations(fn: MachineFunction): void {
-  const b = new GenericBuilder(fn);
+  const b = new Rewriter(fn);
   for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) {
     for (let inst = fn.last(block), previous = inst; inst !== NO_INST; inst = previous) {
       previous = fn.previous(inst);

@@ -2,13 +2,15 @@
  * Lowers `G_SWITCH` to two-way branches: a binary search down to a few ranges of cases, which are tested in turn.
  * There are no jump tables, since the lanes of a wave may each want another entry.
  */
+
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { GenericBuilder } from "../../mir/generic-builder.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { addPhiSource, branchOn, jump, removePhiSource } from "../../mir/graph-edits.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST, Predicate } from "../../mir/operands.ts";
 import { bitsOf } from "../../mir/types.ts";
+import { Rewriter } from "../rewrite.ts";
 
 /** Signed values from `low` to `high` inclusive. */
 interface Range {
@@ -42,7 +44,7 @@ class SwitchLowering {
     private readonly fn: MachineFunction,
     private readonly inst: Inst,
   ) {
-    this.b = new GenericBuilder(fn).before(inst);
+    this.b = new Rewriter(fn).before(inst);
     this.value = fn.reg(inst, 0);
     this.otherwise = fn.blockOperand(inst, 1);
     this.tail = fn.blockOf(inst);

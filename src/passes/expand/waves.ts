@@ -3,15 +3,17 @@
  *
  * Needs: SSA form.
  */
+
 import { analyzeUniformity } from "../../analysis/uniformity.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { HardwareRegister, packHwreg } from "../../isa/packed-fields.ts";
 import type { Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { GenericBuilder } from "../../mir/generic-builder.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST, Predicate } from "../../mir/operands.ts";
 import { constantDefinition, intrinsicName } from "../../mir/queries.ts";
 import { s1, s32, scalar, type Type } from "../../mir/types.ts";
+import { Rewriter } from "../rewrite.ts";
 import { getRegister, setRegister } from "../translate/hardware-state.ts";
 import { buildLoop } from "./loops.ts";
 
@@ -31,7 +33,7 @@ const MEMORY_VIOLATION = packHwreg(HardwareRegister.TrapStatus, 8, 1);
 
 export function expandWaveOperations(fn: MachineFunction): void {
   if (!fn.info.hasWaveLoops) return;
-  const b = new GenericBuilder(fn);
+  const b = new Rewriter(fn);
   const divergent = analyzeUniformity(fn);
   for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) {
     for (let inst = fn.last(block), previous = inst; inst !== NO_INST; inst = previous) {

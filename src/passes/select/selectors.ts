@@ -34,14 +34,21 @@ const all: Selectors = {
   ...narrowFormatSelectors,
 };
 
-const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => all[opcode]);
-const byName = new Map(Object.entries(all));
+/** Objects with the same properties in the same order are fast to read. */
+function uniform(selector: Selector | undefined): Selector | undefined {
+  if (!selector) return undefined;
+  const { select, isScalar, hasScalarResults, scalarOperands, isRepeated } = selector;
+  return { select, isScalar, hasScalarResults, scalarOperands, isRepeated };
+}
+
+const byOpcode = Array.from({ length: Op.Count }, (_, opcode: Op) => uniform(all[opcode]));
+const byName = new Map(Object.entries(all).map(([name, selector]) => [name, uniform(selector)]));
+const matrix = uniform(matrixSelector);
 
 /** For a generic instruction. */
 export function selectorOf(fn: MachineFunction, inst: Inst): Selector | undefined {
   const opcode = fn.opcode(inst);
   if (!isIntrinsicOpcode(opcode)) return byOpcode[opcode];
   const name = intrinsicName(fn, inst);
-  const isMatrix = opcode === Op.G_INTRINSIC_CONVERGENT && MATRIX_INTRINSIC.test(name);
-  return isMatrix ? matrixSelector : byName.get(name);
+  return byName.get(name) ?? (opcode === Op.G_INTRINSIC_CONVERGENT && MATRIX_INTRINSIC.test(name) ? matrix : undefined);
 }

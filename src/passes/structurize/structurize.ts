@@ -13,12 +13,13 @@
  * No block is added for the sake of a divergent branch: the graph stays the one that each lane follows, and the
  * masks stage adds the wave's own edges. In this order those never bypass a dominator, so SSA form survives.
  */
+
 import { controlFlow } from "../../analysis/control-flow.ts";
 import { DIVERGENT_BRANCH, Divergence } from "../../analysis/uniformity.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { GenericBuilder } from "../../mir/generic-builder.ts";
 import { NO_BLOCK } from "../../mir/operands.ts";
 import { DepthFirstSearch, graphFromEdges, NO_NODE } from "../../support/graph.ts";
+import { Rewriter } from "../rewrite.ts";
 import { simplifyBranches } from "./branches.ts";
 import { closeLoops } from "./closing.ts";
 import { unifyExits } from "./exits.ts";
@@ -27,7 +28,7 @@ import { shapeLoops } from "./loop-shape.ts";
 
 export function structurize(fn: MachineFunction): void {
   if (fn.entry === fn.lastBlock) return;
-  const b = new GenericBuilder(fn);
+  const b = new Rewriter(fn);
   simplifyBranches(fn);
   makeReducible(b);
   shapeLoops(fn);

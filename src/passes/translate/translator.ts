@@ -1,15 +1,17 @@
 /** The state of one function's translation: which registers hold each IR value. */
+
 import type { Body, Value } from "../../ir/body.ts";
 import type { Constant } from "../../ir/constants.ts";
 import type { IrType } from "../../ir/types.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Input } from "../../mir/function-info.ts";
-import { GenericBuilder } from "../../mir/generic-builder.ts";
+import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { type Block, type Inst, NO_INST } from "../../mir/operands.ts";
 import { elementOf, NO_TYPE, type Type } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
 import type { FunctionPlan, ModulePlan } from "../module/plan.ts";
+import { Rewriter } from "../rewrite.ts";
 import type { Guard } from "./masked.ts";
 import { registerType } from "./types.ts";
 
@@ -52,8 +54,8 @@ export class Translator {
     readonly modulePlan: ModulePlan,
     readonly buildConstant: ConstantBuilder,
   ) {
-    this.b = new GenericBuilder(fn);
-    this.aside = new GenericBuilder(fn);
+    this.b = new Rewriter(fn);
+    this.aside = new Rewriter(fn);
     this.plan = modulePlan.get(fn.info.ir) as FunctionPlan;
     const count = body.valueCount;
     const tables = new Int32Array(3 * count + body.blockCount);
