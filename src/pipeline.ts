@@ -16,8 +16,11 @@ import { insertAluDelays } from "./passes/finalize/alu-delays.ts";
 import { fitBranches } from "./passes/finalize/branch-range.ts";
 import { pairInstructions } from "./passes/finalize/dual-issue.ts";
 import { insertHardClauses } from "./passes/finalize/hard-clauses.ts";
+import { avoidHazards } from "./passes/finalize/hazards/hazards.ts";
+import { awaitScalarWrites } from "./passes/finalize/hazards/scalar-forwarding.ts";
 import { joinImageAddresses } from "./passes/finalize/image-addresses.ts";
 import { legalizeMemoryModel } from "./passes/finalize/memory-model.ts";
+import { setRoundingModes } from "./passes/finalize/rounding-mode.ts";
 import { shrinkInstructions } from "./passes/finalize/shrink.ts";
 import { insertWaits } from "./passes/finalize/waits.ts";
 import { layOut } from "./passes/layout/layout.ts";
@@ -96,6 +99,9 @@ export const pipeline: readonly Pass[] = [
   { name: "gcn-create-vopd", run: pairInstructions, when: optimizing },
   { name: "si-memory-legalizer", run: legalizeMemoryModel },
   { name: "si-insert-waitcnts", run: insertWaits },
+  { name: "si-mode-register", run: setRoundingModes },
+  { name: "post-RA-hazard-rec", run: avoidHazards },
+  { name: "amdgpu-wait-sgpr-hazards", run: awaitScalarWrites },
   { name: "si-insert-hard-clauses", run: insertHardClauses, when: optimizing },
   { name: "amdgpu-insert-delay-alu", run: insertAluDelays, when: optimizing },
   // Last, since it measures the code.

@@ -70,3 +70,30 @@ export function controlFlow(fn: MachineFunction): ControlFlow {
   }
   return flow;
 }
+
+/**
+ * Visits every block in layout order, and again whenever the state at its start grows. After each visit, `merge`
+ * adds the state at the block's end to a successor's, and says whether that changed it.
+ */
+export function flowForward(
+  fn: MachineFunction,
+  visit: (block: Block) => void,
+  merge: (successor: Block) => boolean,
+): void {
+  const { order, position } = controlFlow(fn);
+  const isCurrent = fn.scratch.ints(order.length);
+  for (let start = 0; start < order.length; ) {
+    let node = start;
+    // Whole sweeps let each loop's changes travel together, so a block is not visited once for every loop before it.
+    for (start = order.length; node < order.length; node++) {
+      if (isCurrent[node]) continue;
+      isCurrent[node] = 1;
+      visit(order[node]);
+      for (const successor of fn.successors(order[node])) {
+        if (!merge(successor)) continue;
+        isCurrent[position[successor]] = 0;
+        if (position[successor] <= node) start = Math.min(start, position[successor]);
+      }
+    }
+  }
+}

@@ -249,6 +249,12 @@ export const baseline = {
 
   // Issue
   hasDelayAlu: false,
+  /** A 64-bit shift cannot take its count from the wave's last vector register. */
+  hasShiftCountBug: false,
+  /** A shader runs at a raised priority, except while its exports finish. */
+  needsExportPriority: false,
+  /** Writes to scalar registers that the vector unit has read are not interlocked. */
+  hasScalarForwardingHazard: false,
   /** Issue slots from an ALU instruction to the first that can use its result without a stall. */
   vectorLatency: 1,
   scalarLatency: 1,

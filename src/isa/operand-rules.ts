@@ -272,6 +272,7 @@ function checkMfma(view: OperandView, { slot, operands }: InstructionInfo, targe
   }
   const [result, addend] = [view.register(0), view.register(slot[Role.Src2])];
   if (
+    view.isAssembly &&
     operands[0].isEarlyClobber &&
     isPhysical(result) &&
     isPhysical(addend) &&

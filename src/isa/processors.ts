@@ -204,6 +204,7 @@ const rdna35 = family(rdna3, {
   hasPrivilegedTrapBug: false,
   hasScalarFloat: true,
   hasScalarDppSource: true,
+  needsExportPriority: true,
 });
 
 const largeRegisterFile: Partial<Features> = { vgprFileSize: 768, vgprGranule: 12 };
@@ -221,6 +222,8 @@ const rdna4 = family(rdna35, {
   hasWideCycleCounter: true,
   zeroExtendsProgramCounter: true,
   hasIndependentDualMoves: true,
+  needsExportPriority: false,
+  hasScalarForwardingHazard: true,
   hasGds: false,
   flatOffsetBits: 24,
   hasScalarDwordx3: true,
@@ -274,7 +277,7 @@ export const processors: readonly Processor[] = [
   row("gfx906", 0x2f, gfx906),
   row("gfx908", 0x30, cdna1, { hasMfmaInlineBug: true }),
   row("gfx909", 0x31, gfx9, { hasMadMix: true }),
-  row("gfx90a", 0x3f, cdna2),
+  row("gfx90a", 0x3f, cdna2, { hasShiftCountBug: true }),
   row("gfx90c", 0x32, gfx9, { hasMadMix: true }),
   row("gfx940", 0x40, cdna3, { forcesCoherentStores: true }),
   row("gfx941", 0x4b, cdna3, { forcesCoherentStores: true }),
@@ -300,7 +303,7 @@ export const processors: readonly Processor[] = [
   row("gfx1150", 0x43, rdna35),
   row("gfx1151", 0x4a, rdna35, largeRegisterFile),
   row("gfx1152", 0x55, rdna35),
-  row("gfx11-generic", 0x54, rdna3, { hasUserSgprInit16Bug: true }),
+  row("gfx11-generic", 0x54, rdna3, { needsExportPriority: true, hasUserSgprInit16Bug: true }),
   row("gfx1200", 0x48, rdna4, largeRegisterFile),
   row("gfx1201", 0x4e, rdna4, largeRegisterFile),
   row("gfx12-generic", 0x59, rdna4),

@@ -343,6 +343,11 @@ export class InstructionStore {
     this.write(at, kind, low, high);
   }
 
+  /** Of a global. */
+  setOffset(inst: Inst, index: number, offset: number): void {
+    this.operands[this.offset(inst, index) + OperandField.High] = offset;
+  }
+
   setBlockOperand(inst: Inst, index: number, block: Block): void {
     this.setImm(inst, index, block, 0, Kind.Block);
   }

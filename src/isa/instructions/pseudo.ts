@@ -1,7 +1,7 @@
 /** The compiler's own instructions, which a later pass expands or which print as something else. */
 import { Format, Immediates, type OperandInfo, Role, Trait, ValueType } from "../instruction-info.ts";
 import { NO_CLASS, scalarClass, sourceClass, vectorClass } from "../register-classes.ts";
-import { EXEC, SCC } from "../registers.ts";
+import { EXEC, MODE, SCC } from "../registers.ts";
 import { type Family, field, operand, type Row, source } from "./family.ts";
 
 const RETURN = Trait.Terminator | Trait.Barrier | Trait.Return | Trait.Variadic;
@@ -59,6 +59,15 @@ export const pseudo: Family = {
       inputs: [source(Role.Src0, sourceClass(2), ValueType.I64, Immediates.Literal)],
       implicitUses: [EXEC],
     }));
+
+    // `v_cvt_f16_f32` in a rounding mode that is set late.
+    for (const direction of ["UPWARD", "DOWNWARD"]) {
+      row(`FPTRUNC_${direction}_PSEUDO`, Trait.Valu, () => ({
+        results: [operand(Role.Vdst, vectorClass(1))],
+        inputs: [operand(Role.Src0, vectorClass(1))],
+        implicitUses: [MODE, EXEC],
+      }));
+    }
 
     const JUMP = Trait.Terminator | Trait.Branch;
     row("SI_NON_UNIFORM_BRCOND_PSEUDO", JUMP, () => ({ inputs: [laneMask(Role.Src0), field(Role.Target)] }));
