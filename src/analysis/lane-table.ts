@@ -5,27 +5,18 @@
  * A *lane* is a physical register's unit or, from `Unit.Count` up, one dword of a virtual register.
  * EXEC, MODE and the null register are left out: nearly everything reads the first two, so writers are marked instead.
  */
+
 import { classDwords, classFiles } from "../isa/register-classes.ts";
-import {
-  dwordsOf,
-  type File,
-  firstUnit,
-  NO_REG,
-  type Reg,
-  type SubReg,
-  subDwords,
-  subOffset,
-  Unit,
-} from "../isa/registers.ts";
+import { dwordsOf, File, firstUnit, type Reg, type SubReg, subDwords, subOffset, Unit } from "../isa/registers.ts";
 import type { MachineFunction } from "../mir/function.ts";
+import { OperandField, Packing } from "../mir/instructions.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../mir/operands.ts";
 import { grown } from "../support/growth.ts";
 
-/** Bits 0-5: the operand's width. 6: it is early-clobber. From 7: its index. */
+/** An operand's width, its `RegFlag.EarlyClobber`, and its index. */
 enum Detail {
   DwordsMask = 63,
-  EarlyClobber = 64,
-  OperandShift = 7,
+  OperandShift = 10,
 }
 
 /** Reads or writes, in slot order: an *entry* for each lane of each operand. */
@@ -52,22 +43,23 @@ export class LaneList {
   }
 
   isEarlyClobber(entry: number): boolean {
-    return (this.details[entry] & Detail.EarlyClobber) !== 0;
+    return (this.details[entry] & RegFlag.EarlyClobber) !== 0;
   }
 
-  add(lane: number, dwords: number, operand: number, flags: RegFlag): void {
+  add(lane: number, dwords: number, detail: Detail): void {
     const first = this.count;
-    if (first + dwords > this.lanes.length) {
-      this.lanes = grown(this.lanes, first + dwords);
-      this.details = grown(this.details, first + dwords);
-    }
-    const clobber = flags & RegFlag.EarlyClobber ? Detail.EarlyClobber : 0;
-    const detail = clobber | dwords | (operand << Detail.OperandShift);
+    if (first + dwords > this.lanes.length) this.grow(first + dwords);
+    const { lanes, details } = this;
     for (let index = 0; index < dwords; index++) {
-      this.lanes[first + index] = lane + index;
-      this.details[first + index] = detail;
+      lanes[first + index] = lane + index;
+      details[first + index] = detail;
     }
     this.count = first + dwords;
+  }
+
+  private grow(length: number): void {
+    this.lanes = grown(this.lanes, length);
+    this.details = grown(this.details, length);
   }
 }
 
@@ -76,8 +68,7 @@ export class LaneTable {
   readonly defs: LaneList;
   slotCount = 0;
   laneCount: number = Unit.Count;
-  /** The files of all its virtual registers. */
-  files = 0 as File;
+  usesAgprs = false;
   /** In layout order. An index into this is a block's *rank*. */
   readonly blocks: Block[] = [];
   /** By rank: the block's entry slot. One more element ends the last block. */
@@ -98,7 +89,7 @@ export class LaneTable {
   /** An empty table, which `beginBlock`, `addSlot`, `addOperands` and `finish` fill. */
   constructor(readonly fn: MachineFunction) {
     const slots = fn.instCount + 2 * fn.blocks.length + 16;
-    this.uses = new LaneList(fn, slots, 3 * slots);
+    this.uses = new LaneList(fn, slots, 4 * slots);
     this.defs = new LaneList(fn, slots, 2 * slots);
     this.insts = fn.scratch.ints(slots);
     this.blockStarts = fn.scratch.ints(fn.blocks.length + 1);
@@ -114,7 +105,7 @@ export class LaneTable {
       table.beginBlock(block);
       for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
         table.addSlot(inst);
-        table.addOperands(inst, fn.operandCount(inst));
+        table.addOperands(inst, 0, fn.operandCount(inst));
       }
     }
     table.finish();
@@ -129,6 +120,11 @@ export class LaneTable {
   /** Of a virtual register. */
   firstLane(reg: Reg): number {
     return (reg < this.firstLanes.length && this.firstLanes[reg]) || this.addLanes(reg);
+  }
+
+  /** Zero for a register that the table does not have. */
+  knownLane(reg: Reg): number {
+    return this.firstLanes[reg];
   }
 
   /** The virtual register that has the lane, or `NO_REG` for a physical unit. */
@@ -179,28 +175,35 @@ export class LaneTable {
     return slot;
   }
 
-  /** Adds the registers among the first `count` operands to the newest slot. */
-  addOperands(inst: Inst, count: number): void {
+  /** Adds the registers among the operands from `first` up to `end` to the newest slot. */
+  addOperands(inst: Inst, first: number, end: number): void {
     const { fn } = this;
-    for (let index = 0; index < count; index++) if (fn.isReg(inst, index)) this.addOperand(inst, index);
-  }
-
-  addOperand(inst: Inst, index: number): void {
-    const { fn } = this;
-    const reg = fn.reg(inst, index);
-    const flags = fn.regFlags(inst, index);
-    const list = flags & RegFlag.Def ? this.defs : this.uses;
-    const isUndefined = (flags & (RegFlag.Def | RegFlag.Undef)) === RegFlag.Undef;
-    if (reg > 0) {
-      if (isUndefined) this.undefinedUses.push(inst, index);
-      else this.addVirtual(list, reg, fn.subReg(inst, index), index, flags);
-      return;
-    }
-    const unit = firstUnit(reg);
-    if (unit === Unit.ExecLo || unit === Unit.ExecHi || unit === Unit.Mode) {
-      if (flags & RegFlag.Def) this.stateWrites.push(this.slotCount - 1);
-    } else if (reg !== NO_REG && unit !== Unit.Null && !isUndefined) {
-      list.add(unit, dwordsOf(reg), index, flags);
+    const records = fn.operandRecords;
+    for (let index = first, at = fn.offset(inst, first); index < end; index++, at += OperandField.Size) {
+      const bits = records[at + OperandField.Bits];
+      if (bits & Packing.KindMask) continue;
+      const reg = records[at + OperandField.Value] as Reg;
+      let lane = firstUnit(reg);
+      let dwords = dwordsOf(reg);
+      if (reg <= 0 && (lane === Unit.ExecLo || lane === Unit.Mode || lane === Unit.ExecHi)) {
+        if (bits & RegFlag.Def) this.stateWrites.push(this.slotCount - 1);
+        continue;
+      }
+      if ((bits & (RegFlag.Def | RegFlag.Undef)) === RegFlag.Undef) {
+        if (reg > 0) this.undefinedUses.push(inst, index);
+        continue;
+      }
+      if (reg > 0) {
+        const sub = ((bits >> Packing.SubShift) & Packing.SubMask) as SubReg;
+        lane = this.firstLane(reg) + subOffset(sub);
+        dwords = subDwords(sub) || classDwords(fn.regClass(reg));
+      } else if (lane === Unit.Null) {
+        continue;
+      } else if (lane >= Unit.Agpr0) {
+        this.usesAgprs = true;
+      }
+      const detail = (bits & RegFlag.EarlyClobber) | dwords | (index << Detail.OperandShift);
+      (bits & RegFlag.Def ? this.defs : this.uses).add(lane, dwords, detail);
     }
   }
 
@@ -209,10 +212,6 @@ export class LaneTable {
     this.blockStarts[this.blocks.length] = end;
     this.uses.starts[end] = this.uses.count;
     this.defs.starts[end] = this.defs.count;
-  }
-
-  private addVirtual(list: LaneList, reg: Reg, sub: SubReg, index: number, flags: RegFlag): void {
-    list.add(this.firstLane(reg) + subOffset(sub), subDwords(sub) || classDwords(this.fn.regClass(reg)), index, flags);
   }
 
   private addLanes(reg: Reg): number {
@@ -224,7 +223,7 @@ export class LaneTable {
     for (let lane = first; lane < this.laneCount; lane++) this.owners[lane] = (reg << 3) | classFiles(regClass);
     this.firstLanes[reg] = first;
     this.regs.push(reg);
-    this.files |= classFiles(regClass);
+    this.usesAgprs ||= classFiles(regClass) === File.Accumulator;
     return first;
   }
 }

@@ -11,7 +11,7 @@ import { Op } from "../isa/opcodes.ts";
 import type { Reg } from "../isa/registers.ts";
 import { describe } from "../isa/table.ts";
 import type { Target } from "../isa/target.ts";
-import { Scratch } from "../support/scratch.ts";
+import { type Scratch, scratch } from "../support/scratch.ts";
 import type { FunctionInfo } from "./function-info.ts";
 import { InstField, InstructionStore } from "./instructions.ts";
 import type { CodeOptions } from "./module.ts";
@@ -67,7 +67,7 @@ export class MachineFunction extends InstructionStore {
   /** How many instructions are in blocks. */
   instCount = 0;
   /** Side tables from here are taken back when the pass ends. */
-  readonly scratch: Scratch;
+  readonly scratch: Scratch = scratch;
 
   constructor(
     readonly info: FunctionInfo,
@@ -76,7 +76,6 @@ export class MachineFunction extends InstructionStore {
     expectedInstructions: number,
   ) {
     super(expectedInstructions);
-    this.scratch = new Scratch(Math.min(8192 + 32 * expectedInstructions, 1 << 20));
   }
 
   is(property: Property): boolean {

@@ -41,7 +41,7 @@ export enum InstField {
   Size,
 }
 
-enum OperandField {
+export enum OperandField {
   /** Bits 0-3: `Kind`. 4-11: `RegFlag`. 12-22: `SubReg` or `Relocation`. 23-30: tied result + 1. */
   Bits,
   Value,
@@ -53,7 +53,7 @@ enum OperandField {
   High = NextUse,
 }
 
-enum Packing {
+export enum Packing {
   KindMask = 15,
   SubShift = 12,
   SubMask = 0x7ff,
@@ -230,6 +230,16 @@ export class InstructionStore {
 
   // Reading operands
 
+  /** The operands' records, for loops that a profile points at. Adding an operand may replace the array. */
+  get operandRecords(): Int32Array {
+    return this.operands;
+  }
+
+  /** Where an operand's record is. Those of one instruction are adjacent. */
+  offset(inst: Inst, index: number): number {
+    return this.insts[inst * InstField.Size + InstField.Operands] + index * OperandField.Size;
+  }
+
   operandCount(inst: Inst): number {
     return this.insts[inst * InstField.Size + InstField.Count];
   }
@@ -394,10 +404,6 @@ export class InstructionStore {
   }
 
   // Records
-
-  private offset(inst: Inst, index: number): number {
-    return this.insts[inst * InstField.Size + InstField.Operands] + index * OperandField.Size;
-  }
 
   private bits(inst: Inst, index: number): number {
     return this.operands[this.offset(inst, index) + OperandField.Bits];

@@ -91,6 +91,8 @@ export enum InstFlag {
   InBounds = 1 << 20,
   /** A call that needs nothing of its caller's frame, and preserves what the caller must. */
   TailCall = 1 << 24,
+  /** It and the next instruction can issue as one, if their registers are in the right banks. */
+  PairsWithNext = 1 << 29,
   /** It runs in every lane, in every lane of the active quads, or in the active lanes that are no helpers. */
   WholeWave = 1 << 26,
   WholeQuads = 1 << 27,

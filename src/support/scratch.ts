@@ -1,21 +1,27 @@
-/** Zeroed tables that last for one pass. Cutting them from one buffer is several times as fast as allocating each. */
-export class Scratch {
-  private buffer: ArrayBuffer | undefined = undefined;
+/** In elements. Pages that are never touched cost nothing. */
+const CAPACITY = 1 << 22;
+
+/**
+ * Zeroed tables that last for one pass. Cutting them from one buffer is several times as fast as allocating each,
+ * and spares the faults of fresh pages. So all compilations share the buffer, though none sees what another left.
+ */
+class Scratch {
+  private readonly all = new Int32Array(CAPACITY);
+  private readonly buffer = this.all.buffer;
   private used = 0;
 
-  /** Tables beyond `capacity` elements in all are allocated as usual. */
-  constructor(private readonly capacity: number) {}
-
   ints(length: number): Int32Array {
-    if (this.used + length > this.capacity) return new Int32Array(length);
-    this.buffer ??= new ArrayBuffer(4 * this.capacity);
+    if (this.used + length > CAPACITY) return new Int32Array(length);
     this.used += length;
     return new Int32Array(this.buffer, 4 * (this.used - length), length);
   }
 
   /** Takes back every table. */
   reset(): void {
-    if (this.buffer && this.used > 0) new Int32Array(this.buffer, 0, this.used).fill(0);
+    if (this.used > 0) this.all.fill(0, 0, this.used);
     this.used = 0;
   }
 }
+
+export type { Scratch };
+export const scratch: Scratch = new Scratch();

@@ -4,7 +4,7 @@ import { Shortcuts } from "../../src/analysis/shortcuts.ts";
 import { Timeline } from "../../src/passes/allocate/timeline.ts";
 import { ValueTrees } from "../../src/passes/coalesce/value-trees.ts";
 import { graphFromEdges } from "../../src/support/graph.ts";
-import { Scratch } from "../../src/support/scratch.ts";
+import { scratch } from "../../src/support/scratch.ts";
 
 const range = (start: number, end: number) => Array.from({ length: end - start }, (_, index) => start + index);
 const span = (limit: number) =>
@@ -30,7 +30,7 @@ test("peers are exactly the blocks with a closed stretch between them", () => {
 test("a timeline knows the units taken over any range", () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(span(100), fc.nat(31))), span(100), (taken, [start, end]) => {
-      const timeline = new Timeline(new Scratch(0), 100);
+      const timeline = new Timeline(scratch, 100);
       for (const [[from, to], unit] of taken) timeline.take(3, 1 << unit, from, to);
       const overlapping = taken.filter(([[from, to]]) => from < end && start < to);
       expect(timeline.taken(3, start, end)).toBe(overlapping.reduce((mask, [, unit]) => mask | (1 << unit), 0));
@@ -42,7 +42,7 @@ test("value trees conflict only where they differ, and merge to their union", ()
   const ranges = fc.array(fc.tuple(span(600), fc.nat(1)), { maxLength: 8 });
   fc.assert(
     fc.property(ranges, ranges, (...sets) => {
-      const trees = new ValueTrees(new Scratch(0), 2);
+      const trees = new ValueTrees(scratch, 2);
       const [a, b] = sets.map((set, tree) => {
         for (const [[start, end], value] of set) trees.add(tree, start, end, value);
         return range(0, 600).map((slot) => set.find(([[start, end]]) => start <= slot && slot < end)?.[1]);

@@ -19,7 +19,7 @@ import { Assignment, baseOf, Urgency } from "./assignment.ts";
 import { RegisterBudget } from "./budget.ts";
 import { type Call, findCalls } from "./calls.ts";
 import { AllocationChecker } from "./checker.ts";
-import { keepClauseSources } from "./clauses.ts";
+import { keepClauseSources, keepUnreadResults } from "./clauses.ts";
 import { setUpScratch } from "./entry-scratch.ts";
 import { calleeSavedUnits, Frame } from "./frame.ts";
 import { HomeNumbers } from "./homes.ts";
@@ -53,23 +53,25 @@ class Allocator {
   private readonly homes = new Map<Reg, File>();
   /** By `File`: how many rounds have failed in it. */
   private readonly failures: number[] = [0, 0, 0, 0, 0];
-  private keepsClauses: boolean;
+  /** Whether registers may be spent on fewer waits. */
+  private isRoomy = true;
 
   constructor(private readonly fn: MachineFunction) {
     this.budget = new RegisterBudget(fn);
     this.calleeSaved = calleeSavedUnits(fn);
-    this.keepsClauses = fn.target.xnack === "on" || fn.target.xnack === "any";
   }
 
   run(): Frame {
+    const { xnack } = this.fn.target;
     for (;;) {
       const liveness = new Liveness(LaneTable.of(this.fn));
-      if (this.keepsClauses) keepClauseSources(liveness);
+      if (this.isRoomy && (xnack === "on" || xnack === "any")) keepClauseSources(liveness);
+      if (this.isRoomy && !this.fn.options.globalIsel) keepUnreadResults(liveness);
       const calls = findCalls(liveness.table);
       const frame = this.attempt(liveness, calls);
       if (!frame.fits) this.relaxBudget();
       else if (frame.assignment.refused.length === 0) return frame;
-      else if (this.keepsClauses) this.keepsClauses = false;
+      else if (this.isRoomy) this.isRoomy = false;
       else this.makeRoom(frame.assignment, calls);
     }
   }
@@ -95,7 +97,7 @@ class Allocator {
 
   /** With room for the gaps between tuples. */
   private agprsNeeded(liveness: Liveness): number {
-    if (!(liveness.table.files & File.Accumulator)) return 0;
+    if (!liveness.table.usesAgprs) return 0;
     const peak = liveness.pressure(File.Accumulator).reduce((a, b) => Math.max(a, b));
     return peak + 8 * this.failures[File.Accumulator];
   }

@@ -1,17 +1,27 @@
 /**
  * One attempt to give each virtual register a physical one.
  *
- * Registers take their turns by urgency; then those with a hint; then the wider; then the earlier. Each takes its
- * hint if that is free, and otherwise the lowest aligned place that is free wherever each of its lanes is live.
+ * Registers take their turns by urgency; then those whose hint is a free physical register; then the wider; then the
+ * earlier. Each takes a hint if that is free, and otherwise the lowest aligned place that is free wherever each of its
+ * lanes is live, or one a little higher in a bank that suits dual issue.
  */
+
 import type { LaneTable } from "../../analysis/lane-table.ts";
 import { type Liveness, NO_SEGMENT } from "../../analysis/liveness.ts";
-import { admitsHighVgprs, classAlignment, classDwords, classFiles } from "../../isa/register-classes.ts";
-import { File, type Reg, Unit } from "../../isa/registers.ts";
+import {
+  admitsHighVgprs,
+  classAlignment,
+  classContains,
+  classDwords,
+  classFiles,
+  type RegClass,
+} from "../../isa/register-classes.ts";
+import { File, physical, type Reg, Unit } from "../../isa/registers.ts";
 import { UNIT_WORDS, UnitSet } from "../../isa/unit-set.ts";
 import { sortedByKey } from "../../support/counting-sort.ts";
 import type { Call } from "./calls.ts";
 import { Hints, NO_HINT } from "./hints.ts";
+import { ANY_BANK, Pairs } from "./pairs.ts";
 import { Timeline } from "./timeline.ts";
 
 /** Rises each time that a register finds no room. */
@@ -26,11 +36,15 @@ const NO_UNIT = -1;
 /** By alignment: the units of a word at which a register may start. */
 const ALIGNED_STARTS: readonly number[] = [0, -1, 0x55555555, 0, 0x11111111];
 const WIDTHS = 32;
+/** How far above the lowest free place a register may go for its bank, if that adds to the registers in use. */
+const BANK_REACH = 3;
+/** So few VGPRs cost no occupancy. */
+const FREE_VGPRS = 32;
 
 export const baseOf = (file: File): Unit => ((31 - Math.clz32(file)) << 8) as Unit;
 
 export class Assignment {
-  /** By register: its first unit. */
+  /** By lane of a virtual register: its unit plus one, once it has one. */
   readonly units: Int32Array;
   /** The units that some operand has. */
   readonly used = new UnitSet();
@@ -40,21 +54,25 @@ export class Assignment {
   private readonly table: LaneTable;
   private readonly timeline: Timeline;
   private readonly hints: Hints;
+  private readonly pairs: Pairs | undefined;
+  /** The turns of `table.regs`, less hints. */
   private readonly order: Int32Array;
+  /** The unit after the highest VGPR in use. */
+  private vgprsEnd: number = Unit.Vgpr0 + FREE_VGPRS;
 
   /** The units of `costly` have to be saved and restored, so a first use of one is a last resort. */
   constructor(
     readonly liveness: Liveness,
     calls: readonly Call[],
-    urgencies: ReadonlyMap<Reg, Urgency>,
+    private readonly urgencies: ReadonlyMap<Reg, Urgency>,
     private readonly costly: UnitSet | undefined,
   ) {
     const { table } = liveness;
     const { fn, regs } = table;
-    const hints = new Hints(liveness);
     this.table = table;
-    this.hints = hints;
-    this.units = fn.scratch.ints(fn.regLimit);
+    this.hints = new Hints(liveness);
+    this.pairs = this.hints.pairs.length > 0 ? new Pairs(table, this.hints.pairs) : undefined;
+    this.units = fn.scratch.ints(table.laneCount);
     this.timeline = new Timeline(fn.scratch, table.slotCount);
     for (let unit = 0; unit < Unit.Count; unit++) if (liveness.first(unit) !== NO_SEGMENT) this.take(unit, unit);
     for (const { slot, preserved } of calls) {
@@ -62,63 +80,88 @@ export class Assignment {
     }
     const turns = fn.scratch.ints(regs.length);
     for (let index = 0; index < regs.length; index++) {
-      const reg = regs[index];
-      const calm = Urgency.Unspillable - (urgencies.size > 0 ? (urgencies.get(reg) ?? Urgency.None) : Urgency.None);
-      // Among the unspillable, a hint could leave a wider register with no room.
-      const lacksHint = hints.first(reg) === NO_HINT || calm === 0 ? 1 : 0;
-      turns[index] = (calm * 2 + lacksHint) * WIDTHS + WIDTHS - classDwords(fn.regClass(reg));
+      const calm = Urgency.Unspillable - this.urgencyOf(regs[index]);
+      turns[index] = calm * WIDTHS + WIDTHS - classDwords(fn.regClass(regs[index]));
     }
-    this.order = sortedByKey(turns, (Urgency.Unspillable + 1) * 2 * WIDTHS);
+    this.order = sortedByKey(turns, (Urgency.Unspillable + 1) * WIDTHS);
   }
 
   assign(files: File): void {
-    const { order, table, refused } = this;
-    for (let turn = 0; turn < order.length; turn++) {
-      const reg = table.regs[order[turn]];
-      const regClass = table.fn.regClass(reg);
-      if (!(classFiles(regClass) & files)) continue;
-      const lane = table.firstLane(reg);
-      const dwords = classDwords(regClass);
-      let unit = this.hintedPlace(reg, lane, dwords);
-      if (unit === NO_UNIT && this.costly) unit = this.lowestPlace(reg, lane, this.costly);
-      if (unit === NO_UNIT) unit = this.lowestPlace(reg, lane, undefined);
-      if (unit === NO_UNIT) {
-        refused.push(reg);
-        continue;
-      }
-      this.units[reg] = unit;
-      for (let index = 0; index < dwords; index++) this.take(lane + index, unit + index);
+    const { order, table } = this;
+    let turn = 0;
+    // Among the urgent, a hint could leave a wider register with no room.
+    for (; turn < order.length && this.urgencyOf(table.regs[order[turn]]) !== Urgency.None; turn++) {
+      this.place(table.regs[order[turn]], files, false);
+    }
+    for (let at = turn; at < order.length; at++) {
+      if (this.hints.isFixed(table.regs[order[at]])) this.place(table.regs[order[at]], files, true);
+    }
+    for (; turn < order.length; turn++) this.place(table.regs[order[turn]], files, false);
+  }
+
+  private urgencyOf(reg: Reg): Urgency {
+    return this.urgencies.size > 0 ? (this.urgencies.get(reg) ?? Urgency.None) : Urgency.None;
+  }
+
+  private place(reg: Reg, files: File, needsHint: boolean): void {
+    const { table, units } = this;
+    const regClass = table.fn.regClass(reg);
+    const lane = table.knownLane(reg);
+    if (!(classFiles(regClass) & files) || units[lane] !== 0) return;
+    const dwords = classDwords(regClass);
+    let unit = this.hintedPlace(reg, regClass, lane);
+    if (unit === NO_UNIT && needsHint) return;
+    if (unit === NO_UNIT && this.costly) unit = this.bestPlace(regClass, lane, this.costly);
+    if (unit === NO_UNIT) unit = this.bestPlace(regClass, lane, undefined);
+    if (unit === NO_UNIT) {
+      this.refused.push(reg);
+      return;
+    }
+    if (unit < Unit.Agpr0) this.vgprsEnd = Math.max(this.vgprsEnd, unit + dwords);
+    for (let index = 0; index < dwords; index++) {
+      units[lane + index] = unit + index + 1;
+      this.take(lane + index, unit + index);
     }
   }
 
-  private hintedPlace(reg: Reg, lane: number, dwords: number): number {
+  private hintedPlace(reg: Reg, regClass: RegClass, lane: number): number {
     const { hints } = this;
+    const dwords = classDwords(regClass);
     for (let hint = hints.first(reg); hint !== NO_HINT; hint = hints.next(hint)) {
-      if (this.fits(lane, dwords, hints.unit(hint))) return hints.unit(hint);
+      const unit = hints.unit(hint, this.units);
+      if (unit < 0 || unit + dwords > Unit.Count || !classContains(regClass, physical(unit, dwords))) continue;
+      if (this.fits(lane, dwords, unit)) return unit;
     }
     return NO_UNIT;
   }
 
-  private lowestPlace(reg: Reg, lane: number, avoided: UnitSet | undefined): number {
-    const regClass = this.table.fn.regClass(reg);
+  private bestPlace(regClass: RegClass, lane: number, avoided: UnitSet | undefined): number {
     const dwords = classDwords(regClass);
     const file = classFiles(regClass);
     const base = baseOf(file);
-    const end = file === File.Scalar ? Unit.VccLo : base + (admitsHighVgprs(regClass) ? 256 : 128);
+    const aligned = ALIGNED_STARTS[classAlignment(regClass)];
+    const banks = this.pairs && file === File.Vector ? this.pairs.pattern(lane, dwords, this.units) : ANY_BANK;
+    const suited = Math.imul(banks, 0x11111111);
+    let lowest = NO_UNIT;
+    let end = file === File.Scalar ? Unit.VccLo : base + (admitsHighVgprs(regClass) ? 256 : 128);
     for (let word = base >> 5; word << 5 < end; word++) {
       const barred = this.forbidden.words[word] | (avoided ? avoided.words[word] & ~this.used.words[word] : 0);
-      let starts = ALIGNED_STARTS[classAlignment(regClass)];
+      let starts = lowest === NO_UNIT ? aligned : aligned & suited;
       for (let index = 0; index < dwords && starts !== 0; index++)
         starts &= ~(this.taken(lane + index, word, barred) >>> index);
       // Only a tuple that runs on into the next word is still in doubt.
       for (; starts !== 0; starts &= starts - 1) {
         const bit = 31 - Math.clz32(starts & -starts);
         const unit = (word << 5) + bit;
-        if (unit + dwords > end) return NO_UNIT;
-        if (bit + dwords <= 32 || this.fits(lane, dwords, unit)) return unit;
+        if (unit + dwords > end) return lowest;
+        if (bit + dwords > 32 && !this.fits(lane, dwords, unit)) continue;
+        if (suited & (1 << bit)) return unit;
+        if (lowest !== NO_UNIT) continue;
+        lowest = unit;
+        end = Math.min(end, Math.max(this.vgprsEnd, unit + dwords + BANK_REACH));
       }
     }
-    return NO_UNIT;
+    return lowest;
   }
 
   private fits(lane: number, dwords: number, first: number): boolean {

@@ -1,46 +1,63 @@
-/** The physical registers that would save a virtual one a copy, or an instruction its long encoding. */
+/** The places that would save a virtual register a copy, or an instruction its long encoding. */
+import type { LaneTable } from "../../analysis/lane-table.ts";
 import type { Liveness } from "../../analysis/liveness.ts";
-import { Trait } from "../../isa/instruction-info.ts";
+import { Format, Role, Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
-import { classContains, classDwords } from "../../isa/register-classes.ts";
-import {
-  dwordsOf,
-  File,
-  firstUnit,
-  isPhysical,
-  isVirtual,
-  physical,
-  type Reg,
-  subOffset,
-} from "../../isa/registers.ts";
+import { firstUnit, isVirtual, NO_REG, type Reg, subOffset, Unit } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { type Inst, NO_INST } from "../../mir/operands.ts";
+import { type Inst, InstFlag, NO_INST, RegFlag } from "../../mir/operands.ts";
 
 export const NO_HINT = 0;
 
+/** A register keeps this many hints, which keeps the search linear. */
+const MOST_HINTS = 8;
+/** Puts physical registers before the places of other virtual ones, which can follow instead. */
+const FIXED_WORTH = 1 << 16;
+
+enum Field {
+  Next,
+  /** A physical unit, or a lane of another register. */
+  Anchor,
+  /** From the anchor's unit to the register's first. */
+  Distance,
+  /** How many moves it would save. */
+  Worth,
+  Size,
+}
+
 export class Hints {
+  /** The slots of the instructions that are to pair with the next. */
+  readonly pairs: number[] = [];
   /** By register. */
   private readonly heads: Int32Array;
-  /** Triples of a first unit, the register's next hint, and how many moves the hint would save. */
-  private readonly list: number[] = [0, NO_HINT, 0];
+  private readonly list: number[] = [NO_HINT, 0, 0, 0];
   private readonly fn: MachineFunction;
+  private readonly table: LaneTable;
 
   constructor(liveness: Liveness) {
     const { table } = liveness;
     const { fn, defs } = table;
+    const joinsAddresses = fn.target.maxNsaAddresses > 0 && !fn.target.needsSeparateImageAddresses;
     this.fn = fn;
+    this.table = table;
     this.heads = fn.scratch.ints(fn.regLimit);
     // Backwards, so that of equally good hints the earliest comes first.
     for (let slot = table.slotCount - 1; slot > 0; slot--) {
       const inst = table.inst(slot);
       const def = defs.starts[slot + 1] - 1;
       if (inst === NO_INST || def < defs.starts[slot]) continue;
-      if (fn.opcode(inst) === Op.COPY) {
-        this.addCopy(inst, 0, 1);
-        this.addCopy(inst, 1, 0);
-      } else if (table.fileOf(defs.lanes[def]) === File.Scalar && !liveness.crossesBlocks(liveness.defSegments[def])) {
-        this.addLaneMask(inst, defs.operand(def));
+      const { opcode, traits, operands, format, slot: roles } = describe(fn.opcode(inst));
+      if (fn.hasFlag(inst, InstFlag.PairsWithNext) && fn.next(inst) !== NO_INST) this.pairs.push(slot);
+      if (opcode === Op.COPY) {
+        this.relate(inst, 0, 1, 0, defs.dwords(def));
+      } else if (format === Format.Mimg && joinsAddresses && !fn.options.globalIsel) {
+        for (let index = roles[Role.Vaddr] + 1; index < roles[Role.Srsrc]; index++)
+          this.relate(inst, index, index - 1, 1, 0);
+      } else if (traits & Trait.Valu && operands[defs.operand(def)]?.isLaneMask) {
+        // The short forms of compares and of additions with a carry write VCC.
+        const isLocal = !liveness.crossesBlocks(liveness.defSegments[def]);
+        if (isLocal) this.add(table.regOf(defs.lanes[def]), firstUnit(fn.target.vcc), 0, 1);
       }
     }
   }
@@ -50,49 +67,62 @@ export class Hints {
   }
 
   next(hint: number): number {
-    return this.list[hint + 1];
+    return this.list[hint + Field.Next];
   }
 
-  /** Where the whole register should start. */
-  unit(hint: number): number {
-    return this.list[hint];
+  /** Whether the register's best hint does not wait for another register. */
+  isFixed(reg: Reg): boolean {
+    return this.heads[reg] !== NO_HINT && this.list[this.heads[reg] + Field.Anchor] < Unit.Count;
   }
 
-  private addCopy(copy: Inst, index: number, otherIndex: number): void {
+  /** Where the whole register should start, given each lane's unit plus one. Negative if that is not known yet. */
+  unit(hint: number, units: Int32Array): number {
+    const anchor = this.list[hint + Field.Anchor];
+    const unit = anchor < Unit.Count ? anchor : units[anchor] - 1;
+    return unit < 0 ? unit : unit + this.list[hint + Field.Distance];
+  }
+
+  /** Asks for one operand to lie `distance` units after another. */
+  private relate(inst: Inst, index: number, otherIndex: number, distance: number, worth: number): void {
     const { fn } = this;
-    const other = fn.reg(copy, otherIndex);
-    if (isPhysical(other))
-      this.add(fn.reg(copy, index), firstUnit(other) - subOffset(fn.subReg(copy, index)), dwordsOf(other));
+    const reg = fn.reg(inst, index);
+    const other = fn.reg(inst, otherIndex);
+    if (reg === other || (isVirtual(other) && fn.regFlags(inst, otherIndex) & RegFlag.Undef)) return;
+    const shift = distance + subOffset(fn.subReg(inst, otherIndex)) - subOffset(fn.subReg(inst, index));
+    this.add(reg, this.anchorOf(other), shift, worth);
+    this.add(other, this.anchorOf(reg), -shift, worth);
   }
 
-  /** The short forms of compares and of additions with a carry write VCC. */
-  private addLaneMask(inst: Inst, index: number): void {
-    const { fn } = this;
-    const { traits, operands } = describe(fn.opcode(inst));
-    if (traits & Trait.Valu && operands[index]?.isLaneMask) this.add(fn.reg(inst, index), firstUnit(fn.target.vcc), 1);
+  /** -1 for a register that is never read or written. */
+  private anchorOf(reg: Reg): number {
+    return isVirtual(reg) ? this.table.knownLane(reg) || -1 : firstUnit(reg);
   }
 
   /** Keeps the best hint first. */
-  private add(reg: Reg, unit: number, moves: number): void {
-    if (!isVirtual(reg) || unit < 0) return;
-    const { list } = this;
-    const regClass = this.fn.regClass(reg);
-    if (!classContains(regClass, physical(unit, classDwords(regClass)))) return;
-    const head = this.heads[reg];
-    let hint = head;
-    while (hint !== NO_HINT && list[hint] !== unit) hint = list[hint + 1];
-    if (hint === NO_HINT) {
-      hint = list.push(unit, list[head + 1], 0) - 3;
-      if (head === NO_HINT) this.heads[reg] = hint;
-      else list[head + 1] = hint;
+  private add(reg: Reg, anchor: number, distance: number, worth: number): void {
+    if (reg <= NO_REG || anchor < 0) return;
+    const { list, heads } = this;
+    const isFixed = anchor < Unit.Count;
+    const from = isFixed ? anchor + distance : anchor;
+    const by = isFixed ? 0 : distance;
+    let previous = NO_HINT;
+    let hint = heads[reg];
+    let length = 0;
+    for (; hint !== NO_HINT && (list[hint + Field.Anchor] !== from || list[hint + Field.Distance] !== by); length++) {
+      previous = hint;
+      hint = list[hint + Field.Next];
     }
-    const saved = list[hint + 2] + moves;
-    const best = this.heads[reg];
-    list[hint + 2] = saved;
-    if (saved < list[best + 2]) return;
-    list[hint] = list[best];
-    list[hint + 2] = list[best + 2];
-    list[best] = unit;
-    list[best + 2] = saved;
+    if (from < 0 || (isFixed && from >= Unit.Count) || length === MOST_HINTS) return;
+    if (hint === NO_HINT) hint = list.push(NO_HINT, from, by, isFixed ? FIXED_WORTH : 0) - Field.Size;
+    list[hint + Field.Worth] += worth;
+    if (previous === NO_HINT) {
+      heads[reg] = hint;
+    } else if (list[hint + Field.Worth] < list[heads[reg] + Field.Worth]) {
+      list[previous + Field.Next] = hint;
+    } else {
+      list[previous + Field.Next] = list[hint + Field.Next];
+      list[hint + Field.Next] = heads[reg];
+      heads[reg] = hint;
+    }
   }
 }

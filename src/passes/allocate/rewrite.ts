@@ -1,4 +1,5 @@
 /** Puts the assigned registers in the operands, and then makes real instructions of copies, spills and pseudo moves. */
+
 import type { LaneList } from "../../analysis/lane-table.ts";
 import { Format } from "../../isa/instruction-info.ts";
 import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
@@ -6,6 +7,7 @@ import { classDwords, classFiles } from "../../isa/register-classes.ts";
 import { isVirtual, partOf, physical, Unit, WHOLE } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import { Builder } from "../../mir/builder.ts";
+import { OperandField, Packing } from "../../mir/instructions.ts";
 import { isConstantMove } from "../../mir/moves.ts";
 import { type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { baseOf } from "./assignment.ts";
@@ -17,6 +19,7 @@ import { emitReload, emitStore } from "./spill-access.ts";
 const WIDE_MOVES: readonly Opcode[] = [opcode("S_MOV_B64_IMM_PSEUDO"), opcode("V_MOV_B64_PSEUDO")];
 const PC_RELATIVE = opcode("SI_PC_ADD_REL_OFFSET");
 const KEPT_FLAGS = RegFlag.Def | RegFlag.Implicit | RegFlag.EarlyClobber;
+const KEPT_BITS = KEPT_FLAGS | (-1 << Packing.TieShift);
 
 /** Homes stay virtual. */
 export function rewriteOperands(frame: Frame): void {
@@ -37,24 +40,24 @@ export function rewriteOperands(frame: Frame): void {
 function rewriteList({ assignment: { liveness, units }, descriptor }: Frame, list: LaneList): void {
   const { table, defSegments } = liveness;
   const { fn } = table;
+  const { starts, lanes } = list;
+  const records = fn.operandRecords;
   const isDef = list === table.defs;
   for (let slot = 0, entry = 0; slot < table.slotCount; slot++) {
-    const inst = table.inst(slot);
-    for (const end = list.starts[slot + 1]; entry < end; entry += list.dwords(entry)) {
-      const lane = list.lanes[entry];
-      const index = list.operand(entry);
+    for (const end = starts[slot + 1]; entry < end; ) {
+      const lane = lanes[entry];
       const dwords = list.dwords(entry);
-      let flags = fn.regFlags(inst, index) & KEPT_FLAGS;
+      const at = fn.offset(table.inst(slot), list.operand(entry));
+      let bits = records[at + OperandField.Bits] & KEPT_BITS;
       if (isDef && (lane >= Unit.Count || lane === Unit.Scc || lane === Unit.VccLo)) {
         let dead = 0;
         while (dead < dwords && liveness.isDead(defSegments[entry + dead])) dead++;
-        if (dead === dwords) flags |= RegFlag.Dead;
+        if (dead === dwords) bits |= RegFlag.Dead;
       }
-      let reg = fn.reg(inst, index);
-      if (lane === Unit.ScratchDescriptor) reg = descriptor;
-      else if (lane >= Unit.Count && table.fileOf(lane))
-        reg = physical(units[reg] + lane - table.firstLane(reg), dwords);
-      fn.replaceWithReg(inst, index, reg, WHOLE, flags);
+      records[at + OperandField.Bits] = bits;
+      if (units[lane] !== 0) records[at + OperandField.Value] = physical(units[lane] - 1, dwords);
+      else if (lane === Unit.ScratchDescriptor) records[at + OperandField.Value] = descriptor;
+      entry += dwords;
     }
   }
 }

@@ -139,7 +139,7 @@ export class Moves {
     this.table.addSlot(NO_INST);
     for (let at = 0; at < inputs.length; at += 3) {
       const phi = inputs[at] as Inst;
-      this.table.addOperand(phi, inputs[at + 1]);
+      this.table.addOperands(phi, inputs[at + 1], inputs[at + 1] + 1);
       this.addOperandMove(MoveKind.IntoCarrier, inputs[at + 2] as Reg, WHOLE, phi, inputs[at + 1]);
     }
   }
@@ -150,7 +150,7 @@ export class Moves {
     const opcode = fn.opcode(inst);
     if (opcode === Op.PHI) {
       table.addSlot(inst);
-      table.addOperand(inst, 0);
+      table.addOperands(inst, 0, 1);
       this.add(MoveKind.OutOfCarrier, inst, fn.reg(inst, 0), WHOLE, this.carriers[this.phisSeen++], WHOLE);
       return;
     }
@@ -161,13 +161,13 @@ export class Moves {
       if (!isVirtual(result)) continue;
       if (!hasTie) table.addSlot(NO_INST);
       hasTie = true;
-      table.addOperand(inst, index);
+      table.addOperands(inst, index, index + 1);
       this.addOperandMove(MoveKind.Tied, result, WHOLE, inst, index);
       fn.replaceWithReg(inst, index, result, WHOLE, fn.regFlags(inst, index));
     }
     table.addSlot(inst);
     if (hasTie) this.addUntiedOperands(inst);
-    else table.addOperands(inst, count);
+    else table.addOperands(inst, 0, count);
 
     if (opcode === Op.REG_SEQUENCE) {
       for (let index = 1; index < count; index += 2) this.addElement(inst, index);
@@ -187,7 +187,7 @@ export class Moves {
     for (let index = 0; index < fn.operandCount(inst); index++) {
       if (!fn.isReg(inst, index)) continue;
       const isUndefined = (fn.regFlags(inst, index) & RegFlag.Undef) !== 0;
-      if (fn.tiedTo(inst, index) < 0 || isUndefined) this.table.addOperand(inst, index);
+      if (fn.tiedTo(inst, index) < 0 || isUndefined) this.table.addOperands(inst, index, index + 1);
     }
   }
 

@@ -160,15 +160,20 @@ class Pairer {
     return !fn.hasFlag(inst, InstFlag.Bundled);
   }
 
-  /** Pairs the current candidate with the oldest that suits it, or else lets it wait. */
+  /** Pairs the current candidate with the one that the scheduler meant for it or the oldest that suits it, or else lets it wait. */
   private consider(): void {
     const { current, window } = this;
     if (this.open !== 0) {
       const earliest = this.earliestTime(current);
       const oldest = this.entered % WINDOW;
-      const byAge = ((this.open | (this.open << WINDOW)) >>> oldest) & ((1 << WINDOW) - 1);
-      for (let rest = byAge; rest !== 0; rest &= rest - 1) {
-        const slot = (oldest + 31 - Math.clz32(rest & -rest)) % WINDOW;
+      const open = this.fn.hasFlag(current.inst, InstFlag.PairsWithNext) ? 0 : this.open;
+      const byAge = ((open | (open << WINDOW)) >>> oldest) & ((1 << WINDOW) - 1);
+      const newest = window[(oldest + WINDOW - 1) % WINDOW];
+      let planned = byAge >> (WINDOW - 1) !== 0 && this.fn.hasFlag(newest.inst, InstFlag.PairsWithNext);
+      for (let rest = byAge; rest !== 0; planned = false) {
+        const age = planned ? WINDOW - 1 : 31 - Math.clz32(rest & -rest);
+        const slot = (oldest + age) % WINDOW;
+        rest &= ~(1 << age);
         const gap = (Math.min(window[slot].deadline, current.time) - 1) & ~1;
         if (gap < earliest || !this.fuse(window[slot], current, gap)) continue;
         this.open &= ~(1 << slot);

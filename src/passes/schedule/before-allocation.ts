@@ -6,22 +6,30 @@
  * Each region first gets a *base order*: its own or, where that needs too many registers, a more frugal one.
  * The hungriest region then sets the budget. Regions are placed from the bottom up, the latest ready instruction of
  * the base order first, so a load rises until its latency is covered. At the budget, the base order takes over.
+ * An instruction that can be half of a dual-issue pair takes the nearest other half along, and the pair is marked.
  */
+
 import { LaneTable } from "../../analysis/lane-table.ts";
 import { Liveness } from "../../analysis/liveness.ts";
-import { Trait } from "../../isa/instruction-info.ts";
-import { File } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
+import { InstFlag } from "../../mir/operands.ts";
 import { RegisterBudget } from "../allocate/budget.ts";
+import { issuesInPairs } from "../finalize/shrink.ts";
+import { Halves } from "../halves.ts";
 import { Dependences, Direction, type Region } from "./dependences.ts";
 import { FrugalOrder } from "./frugal-order.ts";
 import { applyOrder, ListScheduler } from "./list-scheduler.ts";
-import { PressureTracker } from "./pressure.ts";
+import { LDS_LATENCY } from "./machine-model.ts";
+import { PressureTracker, scalarsIn, vectorsIn } from "./pressure.ts";
 
 /** Registers left for the gaps that tuples' alignment makes. */
 const SLACK = 4;
 /** Up to this many vector registers, loads in flight hide more latency than further waves would. */
 const WORTH_MORE_THAN_WAVES = 48;
+/** How many turns away the other half of a pair may be, and how many instructions are tried for it. */
+const PAIR_REACH = 96;
+const PAIR_TRIES = 16;
+const NO_SLOT = 0;
 
 export function scheduleBeforeAllocation(fn: MachineFunction): void {
   new Scheduler(fn).run();
@@ -30,94 +38,121 @@ export function scheduleBeforeAllocation(fn: MachineFunction): void {
 class Scheduler {
   private readonly liveness: Liveness;
   private readonly graph: Dependences;
-  private readonly vector: PressureTracker;
-  private readonly scalar: PressureTracker;
+  private readonly tracker: PressureTracker;
+  /** Its queue holds the base order, last instruction first. */
   private readonly list: ListScheduler;
-  /** Slots, by their place in the base order and in the new one. */
-  private readonly base: Int32Array;
+  private readonly halves: Halves | undefined;
+  /** Slots, by their place in the new order. */
   private readonly order: Int32Array;
-  private readonly priorities: Int32Array;
+  /** The first slot of each pair of the region. */
+  private readonly pairs: number[] = [];
   private frugal: FrugalOrder | undefined = undefined;
+  private vectorLimit = 0;
+  private scalarLimit = 0;
 
   constructor(private readonly fn: MachineFunction) {
     const table = LaneTable.of(fn);
     const liveness = new Liveness(table);
     this.liveness = liveness;
     this.graph = new Dependences(table, Direction.BottomUp, (def) => liveness.isDead(liveness.defSegments[def]));
-    const vectorFiles = fn.target.hasUnifiedRegisterFile ? File.Vector | File.Accumulator : File.Vector;
-    this.vector = new PressureTracker(liveness, vectorFiles);
-    this.scalar = new PressureTracker(liveness, File.Scalar);
-    this.base = fn.scratch.ints(table.slotCount);
+    this.tracker = new PressureTracker(liveness);
     this.order = fn.scratch.ints(table.slotCount);
-    this.priorities = fn.scratch.ints(table.slotCount);
-    this.list = new ListScheduler(this.graph, this.priorities);
+    this.list = new ListScheduler(this.graph);
+    this.halves = issuesInPairs(fn) && !fn.options.globalIsel ? new Halves(table) : undefined;
   }
 
   run(): void {
-    const { graph, vector, scalar } = this;
-    const budget = new RegisterBudget(this.fn);
-    const scalarLimit = budget.sgprs - SLACK;
+    const { fn, graph, tracker, order, pairs } = this;
+    const budget = new RegisterBudget(fn);
     const ideal = budget.vgprsAtOccupancyOf(0) - SLACK;
     let needed = 0;
     for (const region of graph.regions) needed = Math.max(needed, this.chooseBase(region, Math.max(ideal, needed)));
-    const vectorLimit = Math.max(needed, budget.vgprsAtOccupancyOf(Math.max(needed, WORTH_MORE_THAN_WAVES)) - SLACK);
+    this.vectorLimit = Math.max(needed, budget.vgprsAtOccupancyOf(Math.max(needed, WORTH_MORE_THAN_WAVES)) - SLACK);
+    this.scalarLimit = budget.sgprs - SLACK;
     for (const region of graph.regions) {
-      this.hideLatency(region, vectorLimit, scalarLimit);
-      const overshoots =
-        vector.peak > vectorLimit + SLACK || scalar.peak > Math.max(budget.sgprs, scalar.originalPeak(region));
-      applyOrder(graph, region, overshoots ? this.base : this.order);
+      this.hideLatency(region);
+      const { vectorPeak, scalarPeak } = tracker;
+      if (scalarPeak > budget.sgprs) tracker.measure(region);
+      if (vectorPeak > this.vectorLimit + SLACK || scalarPeak > tracker.scalarPeak) {
+        const { start, end } = region;
+        for (let at = start; at < end; at++) order[at] = this.list.queue[start + end - 1 - at];
+        pairs.length = 0;
+      }
+      applyOrder(graph, region, order);
+      while (pairs.length > 0) {
+        const inst = graph.table.inst(pairs.pop() as number);
+        fn.setFlags(inst, fn.flags(inst) | InstFlag.PairsWithNext);
+      }
     }
   }
 
   /** Returns the vector registers that the base order needs. */
   private chooseBase(region: Region, enough: number): number {
-    const { base, order, vector } = this;
-    const original = vector.originalPeak(region);
+    const { order, tracker } = this;
+    const { start, end } = region;
+    tracker.measure(region);
+    const original = tracker.vectorPeak;
     let peak = original;
     if (original > enough) {
-      this.frugal ??= new FrugalOrder(this.graph, vector);
+      this.frugal ??= new FrugalOrder(this.graph, tracker);
       peak = Math.min(original, this.frugal.find(region, order));
     }
-    for (let at = region.start; at < region.end; at++) {
-      base[at] = peak < original ? order[at] : at;
-      this.priorities[base[at]] = -at;
-    }
+    for (let at = start; at < end; at++) this.list.queue[start + end - 1 - at] = peak < original ? order[at] : at;
     return peak;
   }
 
-  private hideLatency(region: Region, vectorLimit: number, scalarLimit: number): void {
-    const { list, base, order, vector, scalar } = this;
+  private hideLatency(region: Region): void {
+    const { list, order, tracker, halves } = this;
     const { start, end } = region;
     for (let slot = start; slot < end; slot++) list.readyTimes[slot] = this.latencyAfterRegion(slot, end);
     list.begin(region);
-    if (region.hasAnchor) list.place(end);
-    vector.begin(region);
-    scalar.begin(region);
-    for (let at = end - 1, frontier = at; at >= start; at--) {
-      while (list.isPlaced(base[frontier])) frontier--;
-      let slot = list.peek();
-      if (slot !== base[frontier] && (exceeds(vector, slot, vectorLimit) || exceeds(scalar, slot, scalarLimit))) {
-        slot = base[frontier];
-      }
-      order[at] = slot;
-      list.place(slot);
-      vector.place(slot);
-      scalar.place(slot);
+    if (region.hasAnchor) {
+      list.place(end);
+      list.advance(1);
     }
+    tracker.begin(region);
+    for (let at = end - 1; at >= start; at--) {
+      const latest = list.queue[list.frontier];
+      let slot = list.peek();
+      if (slot !== latest && this.exceeds(slot, 0)) slot = latest;
+      order[at] = slot;
+      tracker.place(slot);
+      const other = halves?.isHalf(slot) ? this.otherHalf(halves, slot, end) : NO_SLOT;
+      list.place(slot);
+      if (other !== NO_SLOT) {
+        order[--at] = other;
+        tracker.place(other);
+        list.place(other);
+        this.pairs.push(other);
+      }
+      list.advance(1);
+    }
+  }
+
+  private exceeds(slot: number, slack: number): boolean {
+    const count = this.tracker.above(slot);
+    return vectorsIn(count) > this.vectorLimit + slack || scalarsIn(count) > this.scalarLimit;
+  }
+
+  private otherHalf(halves: Halves, slot: number, regionEnd: number): number {
+    const { free, queue, frontier } = this.list;
+    const end = Math.min(regionEnd, frontier + PAIR_REACH);
+    let tries = PAIR_TRIES;
+    for (let turn = free.first(frontier, end); turn < end && tries-- > 0; turn = free.first(turn + 1, end)) {
+      const other = queue[turn];
+      if (other !== slot && halves.isHalf(other) && halves.match(other, slot) && !this.exceeds(other, 1)) return other;
+    }
+    return NO_SLOT;
   }
 
   /** A load whose result outlives the region is taken to be needed right after it. */
   private latencyAfterRegion(slot: number, end: number): number {
     const { liveness, graph } = this;
     const { defs } = graph.table;
-    if (!(this.fn.traits(graph.table.inst(slot)) & Trait.MayLoad)) return 0;
+    if (graph.latencies[slot] < LDS_LATENCY) return 0;
     for (let def = defs.starts[slot]; def < defs.starts[slot + 1]; def++) {
       if (liveness.end(liveness.defSegments[def]) >= end) return graph.latencies[slot];
     }
     return 0;
   }
-}
-
-function exceeds(tracker: PressureTracker, slot: number, limit: number): boolean {
-  return tracker.current + tracker.change(slot) > limit;
 }

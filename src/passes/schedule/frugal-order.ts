@@ -1,14 +1,16 @@
 /** An order that needs few registers: from the bottom up, always the instruction that adds the fewest. */
+
 import { Heap } from "../../support/heap.ts";
 import { type Dependences, NO_EDGE, type Region } from "./dependences.ts";
-import type { PressureTracker } from "./pressure.ts";
+import { LDS_LATENCY } from "./machine-model.ts";
+import { Count, type PressureTracker, vectorsIn } from "./pressure.ts";
 
 const PLACED = -1;
 
 export class FrugalOrder {
   private readonly candidates = new Heap();
   private readonly blockers: Int32Array;
-  /** By slot: `PressureTracker.change`, kept current for the candidates. */
+  /** By slot: twice the vector registers that it would add, less one for a load, whose address others often share. */
   private readonly changes: Int32Array;
   /** By segment: a list of the candidates' use entries, plus one, that would make it live. */
   private readonly watchers: Int32Array;
@@ -20,12 +22,13 @@ export class FrugalOrder {
     private readonly graph: Dependences,
     private readonly tracker: PressureTracker,
   ) {
-    const { slotCount, uses } = graph.table;
-    this.blockers = graph.blockers.slice();
-    this.changes = new Int32Array(slotCount);
-    this.watchers = new Int32Array(tracker.liveness.segmentLimit);
-    this.nextWatchers = new Int32Array(uses.count + 1);
-    this.watcherSlots = new Int32Array(uses.count + 1);
+    const { slotCount, uses, fn } = graph.table;
+    this.blockers = fn.scratch.ints(slotCount);
+    this.blockers.set(graph.blockers);
+    this.changes = fn.scratch.ints(slotCount);
+    this.watchers = fn.scratch.ints(tracker.liveness.segmentLimit);
+    this.nextWatchers = fn.scratch.ints(uses.count + 1);
+    this.watcherSlots = fn.scratch.ints(uses.count + 1);
   }
 
   /** Fills the region's part of `order`, at most once for each region, and returns its peak pressure. */
@@ -43,7 +46,7 @@ export class FrugalOrder {
       order[at--] = slot;
       this.place(slot);
     }
-    return tracker.peak;
+    return tracker.vectorPeak;
   }
 
   private place(slot: number): void {
@@ -55,7 +58,9 @@ export class FrugalOrder {
       const segment = tracker.liveness.useSegments[use];
       for (let watcher = watchers[segment]; watcher !== 0; watcher = this.nextWatchers[watcher]) {
         const other = this.watcherSlots[watcher];
-        if (this.blockers[other] !== PLACED) this.candidates.push(--this.changes[other], this.end - other);
+        if (this.blockers[other] === PLACED) continue;
+        this.changes[other] -= 2;
+        this.candidates.push(this.changes[other], this.end - other);
       }
       watchers[segment] = 0;
     }
@@ -74,12 +79,13 @@ export class FrugalOrder {
     const { watchers, tracker } = this;
     for (let use = uses.starts[slot]; use < uses.starts[slot + 1]; use++) {
       const segment = tracker.liveness.useSegments[use];
-      if (!tracker.counts(uses.lanes[use]) || tracker.isLive(segment)) continue;
+      if (tracker.weights[segment] !== Count.Vector || tracker.isLive(segment)) continue;
       this.watcherSlots[use + 1] = slot;
       this.nextWatchers[use + 1] = watchers[segment];
       watchers[segment] = use + 1;
     }
-    this.changes[slot] = tracker.change(slot);
+    const added = vectorsIn(tracker.above(slot)) - vectorsIn(tracker.count);
+    this.changes[slot] = 2 * added - (this.graph.latencies[slot] >= LDS_LATENCY ? 1 : 0);
     this.candidates.push(this.changes[slot], this.end - slot);
   }
 }

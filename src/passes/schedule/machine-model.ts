@@ -10,7 +10,8 @@ import type { Inst } from "../../mir/operands.ts";
 /** Memory's latencies are generous: a load that comes too early costs only a register, and only within the budget. */
 const VECTOR_MEMORY_LATENCY = 320;
 const SCALAR_MEMORY_LATENCY = 120;
-const LDS_LATENCY = 80;
+/** The least of any load. */
+export const LDS_LATENCY = 80;
 const MATRIX_LATENCY = 16;
 const TRANSCENDENTAL_PASSES = 4;
 

@@ -85,6 +85,7 @@ export class MemoryOrder {
     const { fn, addressVersions } = this;
     const load = this.graph.table.inst(loadSlot);
     const write = this.graph.table.inst(writeSlot);
+    if (writeSlot < loadSlot && describe(fn.opcode(write)).format === Format.Export) return false;
     const loaded = fn.memory(load);
     const written = fn.memory(write);
     if (addressVersions[writeSlot] < 0 || !loaded || !written) return true;
