@@ -4,7 +4,7 @@
  * A cache suits only one build of Node, so it is made on first use, in the user's cache folder. It only ever saves
  * time: if it cannot be read or written, the bundle is compiled as usual.
  */
-import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Script } from "node:vm";
 import { replaceFile } from "./files.ts";
@@ -21,10 +21,12 @@ function setFlags(flags: string): void {
 /** Below this many bytes of input, a run ends before V8's optimizer starts. */
 const SMALL_INPUT = 12_000;
 
-/** V8's optimizer expects a long life. For a process that compiles one file, it should start later and do less. */
+/** V8's optimizer expects a long life. For a process that compiles one file, it should work quickly, and inline only accessors. */
 export function tuneForOneInput(bytes: number): void {
   if (bytes < SMALL_INPUT || flagsSuffix) return;
-  setFlags("--no-turbo-inlining --interrupt-budget=500000");
+  setFlags(
+    "--max-inlined-bytecode-size=30 --max-inlined-bytecode-size-cumulative=0 --no-turbo-loop-peeling --no-turbo-escape --no-turbo-load-elimination",
+  );
   flagsSuffix = "-tuned";
 }
 
@@ -69,7 +71,9 @@ function compile(source: string, filename: string): Script {
   const cache = attempt(() => readFileSync(file));
   if (cache && stamp.equals(cache.subarray(0, stamp.length))) {
     const script = new Script(source, { filename, cachedData: cache.subarray(stamp.length) });
-    if (!script.cachedDataRejected) return script;
+    // V8 has now compiled the source lazily and would reuse that, so the next run makes the new cache.
+    if (script.cachedDataRejected) attempt(() => rmSync(file));
+    return script;
   }
   const cached = attempt(() => {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
