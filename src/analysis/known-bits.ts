@@ -10,7 +10,6 @@ import { Input } from "../mir/function-info.ts";
 import type { Inst } from "../mir/operands.ts";
 import { constantOf, resultIndex } from "../mir/queries.ts";
 import { bitsOf, isVector } from "../mir/types.ts";
-import { grown } from "../support/growth.ts";
 import { lowMask, trailingZeros } from "../support/integers.ts";
 
 const MAX_DEPTH = 8;
@@ -25,8 +24,11 @@ enum Field {
   Size,
 }
 
+const NO_FACTS = new Int32Array(0);
+
+/** Lasts for one pass. */
 export class KnownBits {
-  private facts: Int32Array = new Int32Array(0);
+  private facts: Int32Array = NO_FACTS;
 
   constructor(private readonly fn: MachineFunction) {}
 
@@ -66,9 +68,15 @@ export class KnownBits {
 
   private fact(reg: Reg, field: Field, depth: number): number {
     const at = reg * Field.Size;
-    if (at >= this.facts.length) this.facts = grown(this.facts, (this.fn.regLimit + 64) * Field.Size);
+    if (at >= this.facts.length) this.grow();
     if (this.facts[at + Field.SignBits] === 0) this.learn(reg, depth + 1);
     return this.facts[at + field];
+  }
+
+  private grow(): void {
+    const larger = this.fn.scratch.ints((this.fn.regLimit + (this.fn.regLimit >> 1) + 64) * Field.Size);
+    larger.set(this.facts);
+    this.facts = larger;
   }
 
   private learn(reg: Reg, depth: number): void {

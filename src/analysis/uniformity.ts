@@ -7,6 +7,7 @@
  *
  * Needs generic MIR in SSA form. The result is exact from the structurizer on, and an estimate before it.
  */
+
 import { AddressSpace } from "../ir/types.ts";
 import { Trait } from "../isa/instruction-info.ts";
 import { Op, opcode } from "../isa/opcodes.ts";
@@ -17,6 +18,7 @@ import { Access } from "../mir/memory.ts";
 import { Bank, type Block, type Inst, Kind, NO_BLOCK, NO_INST, NO_USE, type Use } from "../mir/operands.ts";
 import { s1 } from "../mir/types.ts";
 import { NO_NODE } from "../support/graph.ts";
+import { memoizedByName } from "../support/memo.ts";
 import { controlFlow } from "./control-flow.ts";
 import { Reconvergence } from "./reconvergence.ts";
 
@@ -44,11 +46,14 @@ const PER_LANE_INTRINSIC = new RegExp(
 );
 const UNIFORM_INTRINSIC = /^llvm\.amdgcn\.(readfirstlane|readlane|ballot|icmp|fcmp|s\.(wqm|quadmask|bitreplicate))\b/;
 
-function isIntrinsic(fn: MachineFunction, inst: Inst, names: RegExp): boolean {
+const isPerLaneName = memoizedByName((name) => PER_LANE_INTRINSIC.test(name));
+const isUniformName = memoizedByName((name) => UNIFORM_INTRINSIC.test(name));
+
+function isIntrinsic(fn: MachineFunction, inst: Inst, isNamed: (name: string) => boolean): boolean {
   const op = fn.opcode(inst);
   if (op < Op.G_INTRINSIC || op > Op.G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS) return false;
   const index = fn.defCount(inst);
-  return fn.kind(inst, index) === Kind.Intrinsic && names.test(fn.nameOperand(inst, index));
+  return fn.kind(inst, index) === Kind.Intrinsic && isNamed(fn.nameOperand(inst, index));
 }
 
 /** Whether its results differ between lanes even if its operands do not. */
@@ -65,7 +70,7 @@ function isPerLane(fn: MachineFunction, inst: Inst): boolean {
     if (access.is(Access.Store) || space === AddressSpace.Private || space === AddressSpace.Flat) return true;
   }
   if (op >= Op.Count) return fn.operandCount(inst) > 0 && fn.isDef(inst, 0) && isLaneMask(fn, fn.reg(inst, 0));
-  return (fn.traits(inst) & (Trait.Atomic | Trait.Call)) !== 0 || isIntrinsic(fn, inst, PER_LANE_INTRINSIC);
+  return (fn.traits(inst) & (Trait.Atomic | Trait.Call)) !== 0 || isIntrinsic(fn, inst, isPerLaneName);
 }
 
 const isLaneMask = (fn: MachineFunction, reg: Reg): boolean => isVirtual(reg) && fn.type(reg) === s1;
@@ -77,6 +82,8 @@ export class Divergence {
   /** Absent if no branch is divergent. */
   reconvergence: Reconvergence | undefined = undefined;
   private readonly worklist: Reg[] = [];
+  /** By `Inst`: divergence has spread to it. */
+  private readonly reached: Int32Array;
   private joinsSeen = 0;
   /** Loops that lanes leave at different times, and whose values are yet to be marked. */
   private readonly raggedLoops: number[] = [];
@@ -84,11 +91,12 @@ export class Divergence {
 
   constructor(private readonly fn: MachineFunction) {
     this.divergent = new Uint8Array(fn.regLimit);
+    this.reached = fn.scratch.ints(fn.instLimit);
     this.run();
   }
 
   private run(): void {
-    const { fn, worklist, raggedLoops } = this;
+    const { fn, worklist, raggedLoops, reached } = this;
     for (let reg = 1 as Reg; reg < fn.regLimit; reg++) {
       if (fn.bank(reg) > Bank.Sgpr || classFiles(fn.regClass(reg)) > File.Scalar) this.mark(reg);
     }
@@ -100,7 +108,9 @@ export class Divergence {
     while (worklist.length + raggedLoops.length > 0) {
       while (worklist.length > 0) {
         const reg = worklist.pop() as Reg;
-        for (let use = fn.firstUse(reg); use !== NO_USE; use = fn.nextUse(use)) this.spreadTo(fn.user(use));
+        for (let use = fn.firstUse(reg); use !== NO_USE; use = fn.nextUse(use)) {
+          if (!reached[fn.user(use)]) this.spreadTo(fn.user(use));
+        }
       }
       // Inner loops first, which the outer ones then skip.
       for (const loop of raggedLoops.splice(0).sort((a, b) => b - a)) this.markEscapes(loop);
@@ -116,8 +126,9 @@ export class Divergence {
   private spreadTo(inst: Inst): void {
     const { fn } = this;
     const op = fn.opcode(inst);
+    this.reached[inst] = 1;
     if (op === Op.G_BRCOND || op === DIVERGENT_BRANCH) this.divergeAt(fn.blockOf(inst));
-    if (isIntrinsic(fn, inst, UNIFORM_INTRINSIC)) return;
+    if (isIntrinsic(fn, inst, isUniformName)) return;
     if (fn.memory(inst)?.is(Access.Uniform) && !isPerLane(fn, inst)) return;
     const count = fn.operandCount(inst);
     for (let index = 0; index < count && fn.isDef(inst, index); index++) this.mark(fn.reg(inst, index));

@@ -62,7 +62,10 @@ export class InstructionEncoder {
       }
     }
     form.adjustCodes?.(codes);
-    for (const { operand, toFields } of form.recodings) codes[operand] = toFields(codes[operand]);
+    for (let i = 0; i < form.recodings.length; i++) {
+      const { operand, toFields } = form.recodings[i];
+      codes[operand] = toFields(codes[operand]);
+    }
     for (let i = 0; i < fields.length; i++) {
       const field = fields[i];
       words[at + field.word] |= ((codes[field.operand] >> field.from) & field.mask) << field.shift;

@@ -11,7 +11,7 @@ export class ValueTable {
     private readonly fn: MachineFunction,
     expected: number,
   ) {
-    this.slots = new Int32Array(4 << (32 - Math.clz32(expected + 7)));
+    this.slots = fn.scratch.ints(4 << (32 - Math.clz32(expected + 7)));
   }
 
   /**
@@ -40,7 +40,7 @@ export class ValueTable {
     const { fn } = this;
     let hash: number = fn.opcode(inst);
     for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
-      hash = Math.imul(hash ^ this.key(inst, index), 0x9e3779b1);
+      hash = Math.imul(hash ^ (fn.isUse(inst, index) ? fn.reg(inst, index) : this.key(inst, index)), 0x9e3779b1);
       hash ^= hash >>> 15;
     }
     return hash;
@@ -73,7 +73,7 @@ export class ValueTable {
 
   private grow(): void {
     const old = this.slots;
-    const slots = new Int32Array(old.length * 4);
+    const slots = this.fn.scratch.ints(old.length * 4);
     const mask = slots.length - 2;
     for (let from = 0; from < old.length; from += 2) {
       if (old[from + 1] === NO_INST) continue;

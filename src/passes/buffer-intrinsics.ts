@@ -7,10 +7,12 @@
  *
  *     G_AMDGPU_BUFFER_... [data, [comparand]], descriptor, index, voffset, soffset, offset, [format], policy, hasIndex
  */
+
 import { AccessKind } from "../isa/memory/access.ts";
 import { Op, type Opcode } from "../isa/opcodes.ts";
 import type { MachineFunction } from "../mir/function.ts";
 import type { Inst } from "../mir/operands.ts";
+import { memoizedByName } from "../support/memo.ts";
 
 export interface BufferIntrinsic {
   readonly kind: AccessKind;
@@ -48,13 +50,8 @@ function describeIntrinsic(name: string): BufferIntrinsic | undefined {
   };
 }
 
-const known = new Map<string, BufferIntrinsic | undefined>();
-
 /** Undefined for any other intrinsic, and for the scalar buffer load. */
-export function bufferIntrinsic(name: string): BufferIntrinsic | undefined {
-  if (!known.has(name)) known.set(name, describeIntrinsic(name));
-  return known.get(name);
-}
+export const bufferIntrinsic: (name: string) => BufferIntrinsic | undefined = memoizedByName(describeIntrinsic);
 
 export const isScalarBufferOpcode = (opcode: Opcode): boolean =>
   opcode >= Op.G_AMDGPU_S_BUFFER_LOAD && opcode <= Op.G_AMDGPU_S_BUFFER_LOAD_SSHORT;

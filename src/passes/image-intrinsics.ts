@@ -3,8 +3,10 @@
  *
  *     [data, [comparand]], [dmask], address..., descriptor, [sampler, unorm], status, policy
  */
+
 import { takesComparand } from "../isa/memory/access.ts";
 import { DIMENSIONS, ImageKind, type ImageOperation, imageOperations, Level } from "../isa/memory/images.ts";
+import { memoizedByName } from "../support/memo.ts";
 
 /** Places are counted from the first argument. */
 export interface ImageIntrinsic {
@@ -55,10 +57,7 @@ function describeIntrinsic(name: string): ImageIntrinsic | undefined {
   return { operation, dim, dmask, address, gradients, coordinates, descriptor, status };
 }
 
-const known = new Map<string, ImageIntrinsic | undefined>();
-
 /** Undefined for any other intrinsic, and for the ray test. */
-export function imageIntrinsic(name: string): ImageIntrinsic | undefined {
-  if (!known.has(name) && name.startsWith(IMAGE_PREFIX)) known.set(name, describeIntrinsic(name));
-  return known.get(name);
-}
+export const imageIntrinsic: (name: string) => ImageIntrinsic | undefined = memoizedByName((name) =>
+  name.startsWith(IMAGE_PREFIX) ? describeIntrinsic(name) : undefined,
+);

@@ -89,19 +89,28 @@ class Folder {
   }
 
   startBlock(): void {
-    for (const map of [...this.constants, this.others]) if (map.size > 0) map.clear();
+    for (const map of this.constants) if (map.size > 0) map.clear();
+    if (this.others.size > 0) this.others.clear();
   }
 
   fold(inst: Inst): void {
     const { fn } = this;
     const info = describe(fn.opcode(inst));
-    const count = fn.operandCount(inst);
+    const count =
+      info.traits & (Trait.Valu | Trait.Salu) && info.format !== Format.Pseudo
+        ? info.operands.length
+        : fn.operandCount(inst);
     // The order in which constants are set follows LLVM's two selectors.
     const isForward = fn.options.globalIsel;
     let scalars = 0;
     for (let step = 0; step < count; step++) {
       const index = isForward ? step : count - 1 - step;
-      if (fn.isUse(inst, index) && isVirtual(fn.reg(inst, index))) scalars += this.foldOperand(inst, index, info);
+      const reg = fn.reg(inst, index);
+      if (!isVirtual(reg) || !fn.isUse(inst, index)) continue;
+      const source = fn.opcode(fn.definition(reg));
+      if (source === Op.COPY || source === Op.REG_SEQUENCE || isMoveOpcode(source))
+        scalars += this.foldOperand(inst, index, info);
+      else if (classFiles(fn.regClass(reg)) === File.Scalar) scalars++;
     }
     if (scalars > 0 && info.traits & (Trait.Valu | Trait.Salu)) this.fit(inst, info);
     if (!isForward && info.traits & Trait.Valu && fn.blockOf(inst) !== NO_BLOCK) foldClamp(fn, inst, info);
@@ -293,14 +302,14 @@ class Folder {
   /** Moves literals to scalar registers, and then scalar sources to vector registers, until the instruction is legal. */
   private fit(inst: Inst, info: InstructionInfo): void {
     const { fn } = this;
-    const isLegal = (): boolean => areOperandsLegal(this.view.of(inst), info, fn.target);
-    if (isLegal()) return;
+    const view = this.view.of(inst);
+    if (areOperandsLegal(view, info, fn.target)) return;
     // Before GFX10 only the short encodings have room for a literal.
     if (!fn.target.hasVop3Literal && shortenVector(fn, inst, shortFormsOn(fn.target)(info.opcode))) return;
     const { operands } = info;
     for (const file of [File.Scalar, File.Vector]) {
       for (let index = operands.length - 1; index >= info.defCount; index--) {
-        if (this.demote(inst, index, operands[index], file) && isLegal()) return;
+        if (this.demote(inst, index, operands[index], file) && areOperandsLegal(view, info, fn.target)) return;
       }
     }
     throw new Error(`no choice of registers makes ${info.name} legal`);

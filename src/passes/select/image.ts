@@ -28,29 +28,23 @@ const imageOf = (fn: MachineFunction, inst: Inst): ImageIntrinsic =>
   imageIntrinsic(intrinsicName(fn, inst)) as ImageIntrinsic;
 
 /** What the modifier operands say, by role. MIR spells most flags as -1. */
-function modifiersOf(
-  s: Selection,
-  inst: Inst,
-  image: ImageIntrinsic,
-  dmask: number,
-  isD16: boolean,
-): Partial<Record<Role, number>> {
+function modifiersOf(s: Selection, inst: Inst, image: ImageIntrinsic, dmask: number, isD16: boolean): number[] {
   const { fn } = s;
   const { kind, hasSampler } = image.operation;
   const status = fn.defCount(inst) + 1 + image.status;
   const a16 = fn.imm(inst, status + 2) & ImageSizes.A16 ? -1 : 0;
   const policy = fn.imm(inst, status + 1);
-  return {
-    [Role.Dmask]: dmask,
-    [Role.Dim]: image.dim,
-    [Role.Unorm]: Number(!hasSampler || fn.imm(inst, status - 1) !== 0),
-    [Role.CachePolicy]: instructionPolicy(policy, fn.target) | (kind === ImageKind.Atomic ? CachePolicy.Glc : 0),
-    [fn.target.hasG16 ? Role.A16 : Role.R128]: a16,
-    [Role.Tfe]: Number((fn.imm(inst, status) & ImageStatus.Tfe) !== 0),
-    [Role.Lwe]: Number((fn.imm(inst, status) & ImageStatus.Lwe) !== 0),
-    [Role.Layered]: DIMENSIONS[image.dim].isLayered ? -1 : 0,
-    [Role.D16]: isD16 ? -1 : 0,
-  };
+  const byRole = new Array<number>(Role.Count).fill(0);
+  byRole[Role.Dmask] = dmask;
+  byRole[Role.Dim] = image.dim;
+  byRole[Role.Unorm] = Number(!hasSampler || fn.imm(inst, status - 1) !== 0);
+  byRole[Role.CachePolicy] = instructionPolicy(policy, fn.target) | (kind === ImageKind.Atomic ? CachePolicy.Glc : 0);
+  byRole[fn.target.hasG16 ? Role.A16 : Role.R128] = a16;
+  byRole[Role.Tfe] = Number((fn.imm(inst, status) & ImageStatus.Tfe) !== 0);
+  byRole[Role.Lwe] = Number((fn.imm(inst, status) & ImageStatus.Lwe) !== 0);
+  byRole[Role.Layered] = DIMENSIONS[image.dim].isLayered ? -1 : 0;
+  byRole[Role.D16] = isD16 ? -1 : 0;
+  return byRole;
 }
 
 function requireAvailable(s: Selection, op: Opcode, what: string): void {
@@ -106,7 +100,7 @@ function selectImage(s: Selection, inst: Inst): boolean {
   for (const reg of address) s.use(reg);
   s.from(inst, first + image.descriptor);
   if (operation.hasSampler) s.from(inst, first + image.descriptor + 1);
-  for (let index = slot[Role.Dmask]; index < operands.length; index++) s.imm(modifiers[operands[index].role] ?? 0);
+  for (let index = slot[Role.Dmask]; index < operands.length; index++) s.imm(modifiers[operands[index].role]);
   const selected = s.end();
   if (isWider && !fn.isUnused(result)) {
     const part = subReg(0, dwordCount(fn.type(result)));

@@ -50,7 +50,7 @@ const READ_FIRST_LANE = opcode("V_READFIRSTLANE_B32");
 export class Selection extends Builder {
   readonly known: KnownBits = new KnownBits(this.fn);
   readonly laneMaskClass: RegClass = withoutM0(withoutExec(scalarClass(this.fn.target.waveSize / 32)));
-  private readonly byRole = new Int32Array(Role.Count);
+  private readonly byRole = this.fn.scratch.ints(Role.Count);
   private frameIndexRole: Role | undefined = undefined;
 
   fail(message: string): never {
@@ -177,14 +177,13 @@ export class Selection extends Builder {
   constrain(inst: Inst): Inst {
     const { fn } = this;
     const { operands } = describe(fn.opcode(inst));
-    for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
-      if (fn.isReg(inst, index) && isVirtual(fn.reg(inst, index))) this.classOf(fn.reg(inst, index));
-    }
-    for (let index = 0; index < operands.length; index++) {
-      const operand = operands[index];
+    for (let index = 0, count = fn.operandCount(inst); index < count; index++) {
       const reg = fn.reg(inst, index);
-      if (operand.regClass === NO_CLASS || !fn.isReg(inst, index) || !isVirtual(reg)) continue;
-      const common = commonClass(fn.regClass(reg), operandClass(operand, fn.target));
+      if (!isVirtual(reg) || !fn.isReg(inst, index)) continue;
+      const regClass = fn.regClass(reg) || this.classOf(reg);
+      if (index >= operands.length || operands[index].regClass === NO_CLASS) continue;
+      const operand = operands[index];
+      const common = commonClass(regClass, operandClass(operand, fn.target));
       if (common !== NO_CLASS) fn.setRegClass(reg, common);
       else this.copyAround(inst, index, operand);
     }

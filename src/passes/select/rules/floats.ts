@@ -1,7 +1,6 @@
 /** Float arithmetic and conversions. */
 
 import { Op } from "../../../isa/opcodes.ts";
-import { InstFlag } from "../../../mir/operands.ts";
 import { floatConstantOf } from "../../../mir/queries.ts";
 import { s1, s16, s32, s64, type Type, v2s16, v2s32 } from "../../../mir/types.ts";
 import {
@@ -74,12 +73,8 @@ function extremes(): Rule[] {
     [Op.G_FMINNUM_IEEE, Op.G_FMAXNUM_IEEE],
   ];
   return pairs.flatMap(([min, max]) =>
-    FORMATS.flatMap(([type, format]) => [
+    FORMATS.slice(0, 2).flatMap(([type, format]) => [
       vector(type, op(min, op(max, x, y), z), inst(`V_MED3_${format}`, x, y, z), { isOurs: true, when: areOrdered }),
-      vector(type, op(max, op(min, x, z), y), inst(`V_MED3_${format}`, x, y, z), {
-        isOurs: true,
-        when: (m) => areOrdered(m) && m.fn.hasFlag(m.fn.definition(m.reg(x)), InstFlag.NoNaNs),
-      }),
       vector(type, op(min, op(min, x, y), z), inst(`V_MIN3_${format}`, x, y, z), { isOurs: true }),
       vector(type, op(max, op(max, x, y), z), inst(`V_MAX3_${format}`, x, y, z), { isOurs: true }),
       vector(type, op(min, op(max, x, y), z), inst(`V_MAXMIN_${format}`, x, y, z)),
