@@ -91,12 +91,12 @@ export class Merger {
   add(inst: Inst): void {
     const { fn } = this.b;
     const memory = fn.memory(inst);
-    const traits = fn.traits(inst);
-    if (!memory?.isSimple || memory.next || traits & Trait.SideEffects) {
+    // An intrinsic whose memory operand only reads has no other effect.
+    if (!memory?.isSimple || memory.next || (fn.traits(inst) & Trait.SideEffects && memory.is(Access.Store))) {
       this.barrier = this.sites.length;
       return;
     }
-    const site = new Site(inst, memory, (traits & Trait.MayStore) !== 0, this.sites.length, this.lastStore);
+    const site = new Site(inst, memory, memory.is(Access.Store), this.sites.length, this.lastStore);
     this.sites.push(site);
     if (site.isStore) this.lastStore = site.order;
     if (this.family.locate(this.b, site)) this.join(site);

@@ -11,7 +11,7 @@ import { definedBy } from "../../mir/queries.ts";
 import { s32, v2s16 } from "../../mir/types.ts";
 import { mayBeOn } from "../../object/target-id.ts";
 import { selectHalfLoad } from "./memory.ts";
-import { lshr, op, type Pattern, type Procedure, type Rule, vector, x, y } from "./rule.ts";
+import { lshr, op, type Pattern, type Procedure, type Rule, vector, x, y, type Match } from "./rule.ts";
 
 /** How many instructions a load may sink past. */
 const MAX_DISTANCE = 128;
@@ -42,6 +42,14 @@ function sinkingLoad(fn: MachineFunction, half: Reg): Inst {
   return load;
 }
 
+/** A load into a half must wait for the other half. If that is on its way from memory too, packing both is quicker. */
+function waitsLittle(m: Match): boolean {
+  const { fn } = m;
+  if (fn.memory(sinkingLoad(fn, m.reg(y)))?.addressSpace === AddressSpace.Local) return true;
+  const truncation = definedBy(fn, m.reg(x), Op.G_TRUNC);
+  return fn.memory(fn.definition(truncation === NO_INST ? m.reg(x) : fn.reg(truncation, 1))) === undefined;
+}
+
 const intoHalf =
   (isHigh: boolean): Procedure =>
   (s, result, m) =>
@@ -50,7 +58,7 @@ const intoHalf =
 export function halfLoadRules(): Rule[] {
   const loaded = y.where((reg, _, fn) => sinkingLoad(fn, reg) !== NO_INST);
   const upper: Pattern = op(Op.G_TRUNC, lshr(x.of(s32), 16).shared()).shared();
-  const conditions = { needs: keepsOtherHalf, isOurs: true };
+  const conditions = { needs: keepsOtherHalf, when: waitsLittle, isOurs: true };
   return [
     vector(v2s16, op(Op.G_BUILD_VECTOR, loaded, upper), intoHalf(false), conditions),
     vector(v2s16, op(Op.G_BUILD_VECTOR, x, loaded), intoHalf(true), conditions),
