@@ -23,11 +23,21 @@ function setting(register: number, value: number): string {
 function settingsOf(object: Uint8Array): string[] {
   const dump = (option: string): string =>
     execFileSync("llvm-readelf-19", [option, "-"], { input: object, encoding: "utf8", stdio: "pipe" });
-  const bytes = dump("--hex-dump=.AMDGPU.config").match(/(?<=^0x\w+ ).{35}/gm)?.join("").replaceAll(" ", "") ?? "";
+  const bytes =
+    dump("--hex-dump=.AMDGPU.config")
+      .match(/(?<=^0x\w+ ).{35}/gm)
+      ?.join("")
+      .replaceAll(" ", "") ?? "";
   const words = (bytes.match(/.{8}/g) ?? []).map((word) => Buffer.from(word, "hex").readUInt32LE());
   const config = words.flatMap((word, index) => (index % 2 === 0 ? setting(word / 4, words[index + 1]) : []));
-  const note = dump("--notes").split("\n").slice(3).filter((line) => !SIZES.test(line));
-  return [...config, ...note.map((line) => line.trim().replace(/^(\d+): +(\d+)$/, (_, key, value) => setting(+key, +value)))];
+  const note = dump("--notes")
+    .split("\n")
+    .slice(3)
+    .filter((line) => !SIZES.test(line));
+  return [
+    ...config,
+    ...note.map((line) => line.trim().replace(/^(\d+): +(\d+)$/, (_, key, value) => setting(+key, +value))),
+  ];
 }
 
 const [cpus, ...files] = process.argv.slice(2);
@@ -37,7 +47,8 @@ for (const file of files) {
   for (const cpu of cpus.replace("own", /gfx\w+/.exec(file)?.[0] ?? "").split(",")) {
     for (const triple of ["amdgcn-mesa-mesa3d", "amdgcn-amd-amdpal"]) {
       const object = llcIfPossible(source, [`-mtriple=${triple}`, `-mcpu=${cpu}`]);
-      if (!object) continue;
+      // llc lets a PAL shader use the pointer that only Mesa passes.
+      if (!object || (triple.endsWith("pal") && source.includes("implicit.buffer.ptr"))) continue;
       const theirs = settingsOf(object);
       const ours = settingsOf(compile(source, { triple, cpu, fileName: file, output: "obj" }).code);
       const at = [...theirs, ""].findIndex((line, index) => line !== (ours[index] ?? ""));

@@ -67,8 +67,11 @@ const GRAPHICS_STAGES = [
   CallingConvention.Export,
 ];
 
+export const isShaderConvention = (convention: CallingConvention): boolean =>
+  GRAPHICS_STAGES.includes(convention) || convention === CallingConvention.Compute;
+
 export const isEntryConvention = (convention: CallingConvention): boolean =>
-  KERNELS.includes(convention) || GRAPHICS_STAGES.includes(convention) || convention === CallingConvention.Compute;
+  KERNELS.includes(convention) || isShaderConvention(convention);
 
 export class FunctionInfo {
   readonly name: string;

@@ -17,7 +17,10 @@ function effectsOf(name: string, flags: string, options = {}, edit = (assembly: 
   return recordEffects(assemble(edit(assembly), target).code, effectOptions(main[0], flags, source));
 }
 
-const cases = read("cases.tsv").trim().split("\n").map((line) => line.split("\t"));
+const cases = read("cases.tsv")
+  .trim()
+  .split("\n")
+  .map((line) => line.split("\t"));
 
 test.each(cases)("%s has the same effects with and without optimization: %s", (name, flags) => {
   const effects = effectsOf(name, flags);

@@ -7,6 +7,7 @@
  * A function is written as soon as it arrives, so that its storage can go. One that makes calls needs its callees'
  * resources, so from the first of those on, functions wait for the end.
  */
+
 import { createTarget, type Setting, type Target } from "../../isa/target.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { MachineModule } from "../../mir/module.ts";
@@ -21,6 +22,7 @@ import { RODATA, type SectionSpec, sectionNamed, TEXT } from "../../object/strea
 import { isGeneric } from "../../object/target-id.ts";
 import { commentText, TextStreamer, withComment } from "../../object/text-streamer.ts";
 import { fail, NO_POSITION } from "../../support/diagnostics.ts";
+import { leftToDriver } from "../module/lds.ts";
 import { CodeEmitter } from "./code.ts";
 import { resourceComments } from "./comments.ts";
 import { kernelMetadata, moduleMetadata } from "./hsa-metadata.ts";
@@ -90,6 +92,7 @@ export class ModuleEmitter {
     for (const variable of ir.variables) data.variable(variable);
     for (const alias of ir.aliases) data.alias(alias);
     out.position = NO_POSITION;
+    for (const { name } of leftToDriver(this.module)) this.symbols.named(name);
     this.symbols.declareImports(this.output === "hsaco");
     for (const ident of new Set(ir.namedMetadata.get("llvm.ident")?.map((node) => node.string(0))))
       out.ident(ident ?? "");

@@ -5,15 +5,29 @@
  * use form a common block at address 0, which each kernel that reaches one of them allocates. A kernel's own
  * variables follow, most aligned first. Dynamic LDS, whose size the launch gives, comes last.
  */
+
 import { ConstantKind } from "../../ir/constants.ts";
-import type { GlobalVariable } from "../../ir/module.ts";
+import type { GlobalVariable, IrFunction } from "../../ir/module.ts";
 import { AddressSpace } from "../../ir/types.ts";
+import { isShaderConvention } from "../../mir/function-info.ts";
+import type { MachineModule } from "../../mir/module.ts";
 import { fail } from "../../support/diagnostics.ts";
 import { alignUp } from "../../support/integers.ts";
 
 const alignOf = (variable: GlobalVariable): number => variable.align || variable.valueType.align || 1;
 
 export const isDynamic = (variable: GlobalVariable): boolean => variable.valueType.allocSize === 0;
+
+/** Mesa links a shader from parts, and itself places the LDS variables that they can share. */
+export function leftToDriver(module: MachineModule): GlobalVariable[] {
+  const { functions, variables } = module.ir;
+  const isShader = ({ signature }: IrFunction): boolean => isShaderConvention(signature.callingConvention);
+  if (module.target.os !== "mesa3d" || !functions.every((fn) => !fn.body || isShader(fn))) return [];
+  return variables.filter(({ type, linkage }) => type.addressSpace === AddressSpace.Local && linkage === "external");
+}
+
+/** Only address 0 is so aligned. */
+export const mustBeFirst = (variable: GlobalVariable): boolean => alignOf(variable) >= 0x10000;
 
 export class LdsLayout {
   private readonly addresses = new Map<GlobalVariable, number>();

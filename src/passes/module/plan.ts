@@ -6,7 +6,7 @@
 import type { GlobalVariable, IrFunction } from "../../ir/module.ts";
 import { Input, isEntryConvention } from "../../mir/function-info.ts";
 import type { MachineModule } from "../../mir/module.ts";
-import { isDynamic, LdsLayout } from "./lds.ts";
+import { isDynamic, LdsLayout, leftToDriver } from "./lds.ts";
 import { findNeeds, type Needs, noteAperture } from "./needs.ts";
 
 export interface FunctionPlan {
@@ -38,7 +38,9 @@ export function planModule(module: MachineModule): ModulePlan {
   for (const fn of module.ir.functions)
     if (fn.body) needs.set(fn, findNeeds(fn.body, module.targetOf(fn), module.options.codeObjectVersion));
   const exposesStack = [...needs.values()].some((own) => own.exposesStack);
+  const unplaced = leftToDriver(module);
   for (const [fn, own] of needs) {
+    for (const variable of unplaced) own.ldsVariables.delete(variable);
     own.hasWideFlatAtomics &&= exposesStack;
     if (own.hasWideFlatAtomics) noteAperture(own, module.targetOf(fn));
   }

@@ -11,7 +11,7 @@ import { definedBy } from "../../mir/queries.ts";
 import { s32, v2s16 } from "../../mir/types.ts";
 import { mayBeOn } from "../../object/target-id.ts";
 import { selectHalfLoad } from "./memory.ts";
-import { lshr, op, type Pattern, type Procedure, type Rule, vector, x, y, type Match } from "./rule.ts";
+import { lshr, type Match, op, type Pattern, type Procedure, type Rule, vector, x, y } from "./rule.ts";
 
 /** How many instructions a load may sink past. */
 const MAX_DISTANCE = 128;

@@ -9,9 +9,10 @@ import { classDwords } from "../../isa/register-classes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import { describe, findOpcode, isAvailable } from "../../isa/table.ts";
 import { Access, MemoryAccess } from "../../mir/memory.ts";
+import { S_MOV_B32 } from "../../mir/moves.ts";
 import { Bank, type Inst, Kind, NO_INST, Relocation } from "../../mir/operands.ts";
 import { constantOf, definedBy } from "../../mir/queries.ts";
-import { s64 } from "../../mir/types.ts";
+import { addressSpaceOf, s64 } from "../../mir/types.ts";
 import { ATOMIC_OPCODES, dataShareAtomicName, vectorAtomicName } from "../atomics.ts";
 import { isOneAccess, isTransferType } from "../legalize/memory.ts";
 import { isDataShare } from "../pointers.ts";
@@ -193,7 +194,13 @@ export const memorySelectors: Selectors = {
   },
   [Op.G_GLOBAL_VALUE]: {
     isScalar: always,
-    select: (s, inst) => relativeAddress(s, s.fn.reg(inst, 0), inst, Relocation.Rel32Lo, Relocation.Rel32Hi) !== NO_REG,
+    select(s, inst) {
+      const result = s.fn.reg(inst, 0);
+      if (addressSpaceOf(s.fn.type(result)) !== AddressSpace.Local)
+        relativeAddress(s, result, inst, Relocation.Rel32Lo, Relocation.Rel32Hi);
+      else s.begin(S_MOV_B32).def(result).named(Kind.Global, s.fn.nameOperand(inst, 1), 0, Relocation.Abs32Lo).end();
+      return true;
+    },
   },
   [Op.G_AMDGPU_GOT_VALUE]: {
     isScalar: always,

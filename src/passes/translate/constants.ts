@@ -1,4 +1,5 @@
 /** IR constants as generic instructions. */
+
 import { type Constant, type ConstantExpression, ConstantKind, scalarBits } from "../../ir/constants.ts";
 import { IrOpcode, isCast } from "../../ir/instructions.ts";
 import type { GlobalValue } from "../../ir/module.ts";
@@ -6,6 +7,7 @@ import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import { Kind } from "../../mir/operands.ts";
 import { isVector, type Type } from "../../mir/types.ts";
+import { mustBeFirst } from "../module/lds.ts";
 import { isShared } from "../module/needs.ts";
 import { elementAddress } from "./addresses.ts";
 import { DIRECT_OPCODES, translateCast } from "./arithmetic.ts";
@@ -77,7 +79,9 @@ function buildExpression(t: Translator, { opcode, operands, sourceType, type, fl
 function buildAddress(t: Translator, global: GlobalValue, type: Type): Reg {
   if (global.isThreadLocal) t.fail(`'${global.name}' is thread-local, which is not supported`);
   if (global.kind === ConstantKind.Variable && isShared(global)) {
-    return t.b.constant(type, t.plan.lds.addressOf(global) as number);
+    const address = t.plan.lds.addressOf(global) ?? (mustBeFirst(global) ? 0 : undefined);
+    if (address !== undefined) return t.b.constant(type, address);
+    return t.b.define(Op.G_GLOBAL_VALUE, type).named(Kind.Global, global.name).value();
   }
   if (global.kind === ConstantKind.Alias && global.type.bits === 32) return t.regOf(global.aliasee);
   const opcode = global.isDsoLocal ? Op.G_GLOBAL_VALUE : Op.G_AMDGPU_GOT_VALUE;

@@ -33,6 +33,8 @@ export function translateShaderArguments(t: Translator): void {
   const { fn, b, body } = t;
   const { info, target } = fn;
   if (target.os === "mesa3d") preload(fn, Input.ImplicitBufferPointer, 2);
+  // The driver knows which arguments are user data, and adds their number itself.
+  info.userSgprCount = info.preloadedSgprCount;
   if (target.hasArchitectedSgprs && info.callingConvention === CallingConvention.Compute)
     useArchitectedWorkgroupIds(fn);
   const skipped = info.callingConvention === CallingConvention.Pixel ? choosePixelInputs(t) : [];
@@ -50,7 +52,6 @@ export function translateShaderArguments(t: Translator): void {
     });
     t.setLeaves(argument, leaves);
   }
-  info.userSgprCount = info.preloadedSgprCount;
 }
 
 function checkRoom(t: Translator, sgprs: number, vgprs: number, what: string): void {
