@@ -31,6 +31,8 @@ import { splitIntoPieces } from "./webs.ts";
 
 const FILES: readonly File[] = [File.Scalar, File.Vector, File.Accumulator];
 const VECTOR_FILES = File.Vector | File.Accumulator;
+/** After this many failures, milder remedies end: the reloads that they add can leave the same gaps again. */
+const PATIENCE = 8;
 
 export function allocate(fn: MachineFunction): void {
   fn.forgetUses();
@@ -119,7 +121,7 @@ class Allocator {
           return;
         }
         const triesAgain = urgency === Urgency.None && calls.length === 0;
-        if (triesAgain || plan.dropLongGaps(reg, calls) || urgency === Urgency.None)
+        if (failures < PATIENCE && (triesAgain || plan.dropLongGaps(reg, calls) || urgency === Urgency.None))
           urgencies.set(reg, Urgency.Refused);
         else plan.evictEverywhere(reg);
       }
