@@ -32,6 +32,7 @@ import { chooseModes } from "./passes/modes/modes.ts";
 import { switchModes } from "./passes/modes/switches.ts";
 import { foldOperands } from "./passes/optimize/fold-operands.ts";
 import { dropRepeatedM0 } from "./passes/optimize/m0.ts";
+import { dropRepeatedCompares, shareOperands } from "./passes/optimize/repeats.ts";
 import { makeTailCalls } from "./passes/optimize/tail-calls.ts";
 import { scheduleAfterAllocation } from "./passes/schedule/after-allocation.ts";
 import { scheduleBeforeAllocation } from "./passes/schedule/before-allocation.ts";
@@ -78,6 +79,7 @@ export const pipeline: readonly Pass[] = [
   { name: "tail-calls", run: makeTailCalls, when: optimizing },
   { name: "frame-indices", run: resolveFrameIndices },
   { name: "fold-operands", run: foldOperands },
+  { name: "share-operands", run: shareOperands, when: optimizing },
   // masks
   { name: "masks", run: lowerMasks },
   { name: "m0", run: dropRepeatedM0, when: optimizing },
@@ -92,6 +94,7 @@ export const pipeline: readonly Pass[] = [
   // layout
   { name: "mode-switches", run: switchModes },
   { name: "layout", run: layOut },
+  { name: "repeated-compares", run: dropRepeatedCompares, when: optimizing },
   { name: "reschedule", run: scheduleAfterAllocation, when: optimizing },
   // finalize
   { name: "image-addresses", run: joinImageAddresses, when: optimizing },

@@ -126,6 +126,8 @@ export const baseline = {
   /** The matrix unit of CDNA 3: twice as fast, and its f64 instructions have `neg` in place of `blgp`. */
   hasDoubleRateMfma: false,
   hasWmma: false,
+  /** WMMA can negate its factors and its addend. */
+  hasWmmaModifiers: false,
 
   // Memory
   /** LDS instructions check their address against M0. */

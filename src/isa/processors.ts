@@ -220,6 +220,7 @@ const rdna4 = family(rdna35, {
   hasScalarArithmetic64: true,
   hasStrictMinMax: true,
   hasWideCycleCounter: true,
+  hasWmmaModifiers: true,
   zeroExtendsProgramCounter: true,
   hasIndependentDualMoves: true,
   needsExportPriority: false,

@@ -53,6 +53,7 @@ pick x 0 -1 (ctlz x); pick x 0 (cttz x) -1; pick x 0 32 (cttz x); xor (ctlz x) 3
 or (shl x y) (lshr x (sub 32 y)); or (shl x 8) (lshr y 24); sub (shl 1 (and x 31)) 1; and x (add (shl 1 (and y 31)) -1); and x (sub 0 x); and x (add x -1)
 or (and x 255) (and y -256); or (and (lshr x 8) 255) (and (shl y 8) 65280); or (and x 65535) (and y -65536); or (lshr x 16) (and y -65536)
 add (mul x c) (mul y c); add (add x c) (add y d); sub (add x y) x; add (sub x y) y; add (sub 0 x) y; add (xor x -1) 1; sub (mul x y) z; add (udiv x y) (urem x y)
+shl (add (shl 1 (and x 31)) -1) (and y 31); and x (xor (shl -1 (and y 15)) -1); pick (and x 1) 0 1 0; pick (lshr x 31) 0 -1 0; pick x 0 -1 0; pick x 0 1 0; pick x -1 y z
 and bit bit; or bit bit; and x bit; mul x bit; xor bit -1; add (add x y) bit; sub (sub x y) bit; pick bit 0 x y; add (pick x y c d) c; and (pick x y c 0) z
 bits (fneg x); bits (fabs x); and (bits (fadd x y)) m; lshr (bits (fmul x y)) 16; float (floor x); float (floor (fadd x 0.5)); float (trunc x); float (int u16); float n
 `;

@@ -6,6 +6,7 @@
  *
  * One walk does both: an instruction that no identity improves is looked up among those that dominate it.
  */
+
 import { controlFlow } from "../../analysis/control-flow.ts";
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
@@ -21,6 +22,7 @@ import { conditionIdentities } from "./conditions.ts";
 import { constantFolds } from "./constants.ts";
 import { demands } from "./demanded-bits.ts";
 import { floatIdentities } from "./floats.ts";
+import { idioms } from "./idioms.ts";
 import { integerIdentities, ordering } from "./integers.ts";
 import { narrowings } from "./narrowing.ts";
 import { shapeFolds } from "./shapes.ts";
@@ -35,6 +37,7 @@ const simplify = dispatch(
   addressForms,
   narrowings,
   demands,
+  idioms,
 );
 
 export function combine(fn: MachineFunction): void {

@@ -10,7 +10,7 @@ import {
   unsignedPredicate,
 } from "../../mir/predicates.ts";
 import { constantDefinition, isUndefined } from "../../mir/queries.ts";
-import { s1, s32 } from "../../mir/types.ts";
+import { elementOf, s1, s16, s32 } from "../../mir/types.ts";
 import { CHANGED, type Rewriter, type Rewrites, UNCHANGED } from "../rewrite.ts";
 
 function combineCompare(b: Rewriter, inst: Inst): Reg {
@@ -53,7 +53,9 @@ function combineSelect(b: Rewriter, inst: Inst): Reg {
   if (b.constantAt(negation, 2) === -1) return b.select(fn.reg(negation, 1), ifFalse, ifTrue, fn.flags(inst));
   if (fn.type(ifTrue) === s1) return selectAsLogic(b, condition, ifTrue, ifFalse, inst);
   const compare = b.inner(inst, 1, Op.G_ICMP);
-  return compare !== NO_INST && fn.type(ifTrue) === s32 ? selectAsExtremum(b, compare, ifTrue, ifFalse) : UNCHANGED;
+  const type = fn.type(ifTrue);
+  const hasExtremes = type === s32 || (b.allows(type) && (elementOf(type) === s16 || elementOf(type) === s32));
+  return compare !== NO_INST && hasExtremes ? selectAsExtremum(b, compare, ifTrue, ifFalse) : UNCHANGED;
 }
 
 function selectAsLogic(b: Rewriter, condition: Reg, ifTrue: Reg, ifFalse: Reg, inst: Inst): Reg {

@@ -87,7 +87,7 @@ function divideByRoot(b: Rewriter, inst: Inst): Reg {
 }
 
 /** The float in every lane. */
-function splatOf(fn: MachineFunction, reg: Reg): number | undefined {
+export function splatOf(fn: MachineFunction, reg: Reg): number | undefined {
   const lanes = definedBy(fn, reg, Op.G_BUILD_VECTOR);
   if (lanes === NO_INST) return floatConstantOf(fn, reg);
   const [first, ...others] = operandRegs(fn, lanes, 1);

@@ -18,6 +18,7 @@ import {
   isVector,
   laneCount,
   s1,
+  s8,
   s16,
   s32,
   s64,
@@ -175,7 +176,7 @@ export function movesBitsWithinRegister(b: Rewriter, inst: Inst): boolean {
 
 // Phis
 
-/** Gives each lane of a vector phi, or each pair that is computed as one, a phi of its own. So too a fat pointer's words. */
+/** Gives each lane of a vector phi, or each pair that is computed as one, or each word of bytes, a phi of its own. So too a fat pointer's words. */
 export function splitPhis(b: Rewriter): void {
   const { fn } = b;
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
@@ -183,7 +184,7 @@ export function splitPhis(b: Rewriter): void {
       next = fn.next(phi);
       const type = b.typeAt(phi, 0);
       const isPaired = elementOf(type) === s16 || (elementOf(type) === s32 && fn.target.hasPackedFloat32);
-      const width = isPaired ? 2 : 1;
+      const width = isPaired ? 2 : elementOf(type) === s8 && laneCount(type) % 4 === 0 ? 4 : 1;
       if (isFatPointer(type)) splitPhi(b, phi, (value) => b.words(value));
       else if (laneCount(type) > width && !isWantedWhole(b, phi)) splitPhi(b, phi, (value) => runsOf(b, value, width));
     }

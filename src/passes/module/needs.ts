@@ -1,6 +1,6 @@
 /**
  * What one function's body asks of its surroundings: hardware inputs, LDS variables and other functions.
- * `amdgpu-no-*` attributes are not trusted, since front ends put them on functions that do read those inputs.
+ * A body counts for more than `amdgpu-no-*` attributes, which front ends put on functions that do read those inputs.
  */
 import type { Body, Value } from "../../ir/body.ts";
 import { type Constant, ConstantKind } from "../../ir/constants.ts";
@@ -30,7 +30,7 @@ export const INPUT_INTRINSICS: ReadonlyMap<string, Input> = new Map([
   ]),
 ]);
 
-const APERTURE_INTRINSICS = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private", "llvm.amdgcn.addrspacecast.nonnull"];
+const APERTURE_INTRINSICS = ["llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"];
 
 const TRAP_INTRINSICS = ["llvm.trap", "llvm.ubsantrap"];
 
@@ -42,7 +42,6 @@ export class Needs {
   /** It calls through a pointer, or calls a function that the module does not define. */
   callsUnknown = false;
   hasCalls = false;
-  hasStackObjects = false;
   /** It makes a flat pointer to the stack. */
   exposesStack = false;
   /** It has a 64-bit atomic on a flat pointer; once the module is planned, on one that may point at the stack. */
@@ -55,12 +54,12 @@ export class Needs {
   }
 }
 
-export function findNeeds(body: Body, target: Target, codeObjectVersion: number): Needs {
+export function findNeeds(fn: IrFunction, target: Target, codeObjectVersion: number): Needs {
+  const body = fn.body as Body;
   const needs = new Needs(codeObjectVersion < 5 ? Input.QueuePointer : Input.ImplicitArgumentPointer);
   for (let inst = body.argumentCount as Value; inst < body.firstConstant; inst++) {
     const opcode = body.opcode(inst);
-    if (opcode === IrOpcode.Call) noteCall(needs, body, inst, target);
-    else if (opcode === IrOpcode.Alloca) needs.hasStackObjects = true;
+    if (opcode === IrOpcode.Call) noteCall(needs, fn, inst, target);
     else if (opcode === IrOpcode.AddrSpaceCast) noteCast(needs, body.operandType(inst, 0), target);
     else if (opcode === IrOpcode.AtomicRmw || opcode === IrOpcode.CmpXchg) {
       const isFlat = body.operandType(inst, 0).addressSpace === AddressSpace.Flat;
@@ -73,17 +72,41 @@ export function findNeeds(body: Body, target: Target, codeObjectVersion: number)
   return needs;
 }
 
-function noteCall(needs: Needs, body: Body, call: Value, target: Target): void {
+/** What the calling convention passes, and the attribute `amdgpu-no-...` that waives each. */
+const PASSED: readonly (readonly [Input, string])[] = [
+  [Input.DispatchPointer, "dispatch-ptr"],
+  [Input.QueuePointer, "queue-ptr"],
+  [Input.DispatchId, "dispatch-id"],
+  [Input.ImplicitArgumentPointer, "implicitarg-ptr"],
+  ...[..."xyz"].flatMap((axis, dimension): [Input, string][] => [
+    [Input.WorkgroupIdX + dimension, `workgroup-id-${axis}`],
+    [Input.WorkitemIdX + dimension, `workitem-id-${axis}`],
+  ]),
+];
+
+/** The inputs that a callee with no body may read. Only attributes can say which it does not. */
+export function inputsOfUnknownCallee(caller: IrFunction, call: Value): number {
+  const body = caller.body as Body;
+  const signatures = [caller.signature, body.callSite(call).signature, body.calledFunction(call)?.signature];
+  const isWaived = (name: string): boolean =>
+    signatures.some((signature) => signature?.attributes.string(`amdgpu-no-${name}`) !== undefined);
+  return PASSED.reduce((bits, [input, name]) => (isWaived(name) ? bits : bits | (1 << input)), 0);
+}
+
+function noteCall(needs: Needs, caller: IrFunction, call: Value, target: Target): void {
+  const body = caller.body as Body;
   const callee = body.calledFunction(call);
   if (callee?.intrinsic !== undefined) {
     const input = INPUT_INTRINSICS.get(callee.intrinsic);
     if (input !== undefined) needs.inputs |= 1 << input;
+    else if (callee.intrinsic.endsWith(".addrspacecast.nonnull")) noteCast(needs, body.operandType(call, 0), target);
     else if (APERTURE_INTRINSICS.includes(callee.intrinsic)) noteAperture(needs, target);
     else if (TRAP_INTRINSICS.includes(callee.intrinsic)) noteTrap(needs, target);
   } else if (body.constant(body.callee(call))?.kind !== ConstantKind.InlineAsm) {
     needs.hasCalls = true;
     if (callee?.body) needs.callees.add(callee);
-    else needs.callsUnknown = true;
+    else needs.inputs |= inputsOfUnknownCallee(caller, call);
+    needs.callsUnknown ||= !callee?.body;
   }
 }
 

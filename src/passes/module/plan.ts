@@ -4,7 +4,7 @@
  * Guarantees: each function knows the hardware inputs that it or its callees read, and where its LDS variables lie.
  */
 import type { GlobalVariable, IrFunction } from "../../ir/module.ts";
-import { Input, isEntryConvention } from "../../mir/function-info.ts";
+import { isEntryConvention } from "../../mir/function-info.ts";
 import type { MachineModule } from "../../mir/module.ts";
 import { isDynamic, LdsLayout, leftToDriver } from "./lds.ts";
 import { findNeeds, type Needs, noteAperture } from "./needs.ts";
@@ -17,26 +17,12 @@ export interface FunctionPlan {
 
 export type ModulePlan = ReadonlyMap<IrFunction, FunctionPlan>;
 
-/** What the calling convention passes to a function that nothing is known about. */
-export const INPUTS_OF_UNKNOWN_CALLEE: number = [
-  Input.DispatchPointer,
-  Input.QueuePointer,
-  Input.DispatchId,
-  Input.ImplicitArgumentPointer,
-  Input.WorkgroupIdX,
-  Input.WorkgroupIdY,
-  Input.WorkgroupIdZ,
-  Input.WorkitemIdX,
-  Input.WorkitemIdY,
-  Input.WorkitemIdZ,
-].reduce((bits, input) => bits | (1 << input), 0);
-
 const isEntry = (fn: IrFunction): boolean => isEntryConvention(fn.signature.callingConvention);
 
 export function planModule(module: MachineModule): ModulePlan {
   const needs = new Map<IrFunction, Needs>();
   for (const fn of module.ir.functions)
-    if (fn.body) needs.set(fn, findNeeds(fn.body, module.targetOf(fn), module.options.codeObjectVersion));
+    if (fn.body) needs.set(fn, findNeeds(fn, module.targetOf(fn), module.options.codeObjectVersion));
   const exposesStack = [...needs.values()].some((own) => own.exposesStack);
   const unplaced = leftToDriver(module);
   for (const [fn, own] of needs) {
@@ -82,7 +68,6 @@ function inheritFromCallees(needs: ReadonlyMap<IrFunction, Needs>): Set<IrFuncti
   const callers = new Map<IrFunction, IrFunction[]>();
   const usesCommonLds = new Set<IrFunction>();
   for (const [fn, own] of needs) {
-    if (own.callsUnknown) own.inputs |= INPUTS_OF_UNKNOWN_CALLEE;
     if (own.callsUnknown || (!isEntry(fn) && own.ldsVariables.size > 0)) usesCommonLds.add(fn);
     for (const callee of own.callees) {
       if (!callers.get(callee)?.push(fn)) callers.set(callee, [fn]);

@@ -12,6 +12,7 @@ import { halfLoadRules } from "./half-loads.ts";
 import { ruleOpcode, ruleType } from "./matcher.ts";
 import { type Procedure, type Rule, Shape, Template } from "./rule.ts";
 import { byteRules } from "./rules/bytes.ts";
+import { fieldRules } from "./rules/fields.ts";
 import { floatRules } from "./rules/floats.ts";
 import { integerRules } from "./rules/integers.ts";
 import { intrinsicRules } from "./rules/intrinsics.ts";
@@ -34,9 +35,17 @@ type Root = Op | string;
 
 /** Every rule, for tests. */
 export const allRules = (): Rule[] =>
-  [byteRules, mixedRules, integerRules, floatRules, halfLoadRules, packingRules, intrinsicRules, systemRules].flatMap(
-    (group) => group(),
-  );
+  [
+    fieldRules,
+    byteRules,
+    mixedRules,
+    integerRules,
+    floatRules,
+    halfLoadRules,
+    packingRules,
+    intrinsicRules,
+    systemRules,
+  ].flatMap((group) => group());
 
 let rulesByRoot: Map<Root, Rule[]> | undefined;
 

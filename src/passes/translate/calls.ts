@@ -13,7 +13,7 @@ import { Input } from "../../mir/function-info.ts";
 import { Access } from "../../mir/memory.ts";
 import { InstFlag, Kind } from "../../mir/operands.ts";
 import { s8, s32 } from "../../mir/types.ts";
-import { INPUTS_OF_UNKNOWN_CALLEE } from "../module/plan.ts";
+import { inputsOfUnknownCallee } from "../module/needs.ts";
 import { CallLayout, PASSED_INPUTS, type Place, WORKITEM_IDS } from "./call-convention.ts";
 import { readInput, readPackedWorkitemIds } from "./inputs.ts";
 import { accessThrough } from "./memory.ts";
@@ -128,7 +128,7 @@ function copyArgument(t: Translator, pointer: Value, to: Reg, size: number, alig
 function passInputs(t: Translator, call: Value, { registers }: Outgoing): void {
   const { info, target } = t.fn;
   const callee = t.body.calledFunction(call);
-  const wanted = (callee && t.modulePlan.get(callee)?.needs.inputs) ?? INPUTS_OF_UNKNOWN_CALLEE;
+  const wanted = (callee && t.modulePlan.get(callee)?.needs.inputs) ?? inputsOfUnknownCallee(info.ir, call);
   for (const [input, reg] of PASSED_INPUTS) {
     const isGiven = info.inputs[input] !== undefined || (input === Input.ImplicitArgumentPointer && info.isKernel);
     const isArchitected = target.hasArchitectedSgprs && input >= Input.WorkgroupIdX && input <= Input.WorkgroupIdZ;

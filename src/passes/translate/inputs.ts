@@ -34,8 +34,7 @@ export function preloadKernelInputs(fn: MachineFunction, needs: Needs): void {
   if (needs.needs(Input.QueuePointer)) preload(fn, Input.QueuePointer, 2);
   if (hasArguments) preload(fn, Input.KernargPointer, 2);
   if (needs.needs(Input.DispatchId)) preload(fn, Input.DispatchId, 2);
-  if (setsUpScratch && target.hasFlat && (needs.hasCalls || needs.hasStackObjects))
-    preload(fn, Input.FlatScratchInit, 2);
+  if (setsUpScratch && target.hasFlat && (needs.hasCalls || needs.exposesStack)) preload(fn, Input.FlatScratchInit, 2);
 
   const workgroupIds = WORKGROUP_IDS.filter((input) => input === Input.WorkgroupIdX || needs.needs(input));
   if (target.hasUserSgprInit16Bug && target.waveSize === 32) {

@@ -81,7 +81,7 @@ export const intrinsicRules = (): Rule[] => [
     // The first source is the one to scale, and must be one of the other two.
     vector(type, intrinsic("div.scale", x, y, 0), inst(`V_DIV_SCALE_${format}`, y, y, x)),
     vector(type, intrinsic("div.scale", x, y, z), inst(`V_DIV_SCALE_${format}`, x, y, x)),
-    vector(type, intrinsic("div.fmas", x, y, z, w), divideFused(format)),
+    ...(type === s16 ? [] : [vector(type, intrinsic("div.fmas", x, y, z, w), divideFused(format))]),
   ]),
   ...listed(WORD, s32),
   ...listed(PACKING, v2s16),
