@@ -193,7 +193,7 @@ function compareFile(file: string, flags: string, source: string, theirs: Uint8A
     note(
       `${fn.name} in ${file} ${flags}`,
       isExcused ? `${second.kind} once undef and inputs are pinned down` : first.kind,
-      first.detail,
+      second && !isExcused ? second.detail : first.detail,
     );
   }
 }

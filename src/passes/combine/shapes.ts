@@ -17,7 +17,18 @@ import {
   operandRegs,
   resultIndex,
 } from "../../mir/queries.ts";
-import { bitsOf, elementBits, elementOf, isScalar, isVector, s1, s32, type Type, v2s16 } from "../../mir/types.ts";
+import {
+  bitsOf,
+  elementBits,
+  elementOf,
+  isScalar,
+  isVector,
+  s1,
+  s32,
+  scalar,
+  type Type,
+  v2s16,
+} from "../../mir/types.ts";
 import { forOpcodes, type Rewriter, type Rewrites, replaceResults, UNCHANGED } from "../rewrite.ts";
 
 /** Regroups pieces into pieces of `type`, if one size divides the other. */
@@ -32,6 +43,9 @@ export function regroup(b: Rewriter, pieces: readonly Reg[], type: Type): Reg[] 
   );
 }
 
+/** In bits. No register holds more, so no cast of more may stay. */
+const WIDEST_TUPLE = 1024;
+
 function foldSplit(b: Rewriter, inst: Inst): Reg {
   const { fn } = b;
   const count = fn.operandCount(inst) - 1;
@@ -42,6 +56,8 @@ function foldSplit(b: Rewriter, inst: Inst): Reg {
   let pieces: Reg[] | undefined;
   if (isMergeOpcode(opcode)) {
     pieces = regroup(b, operandRegs(fn, def, 1), type);
+  } else if (isCastOpcode(opcode) && bitsOf(fn.type(source)) > WIDEST_TUPLE) {
+    pieces = b.split(fn.reg(def, 1), scalar(bitsOf(type))).map((piece) => b.cast(piece, type));
   } else if (isCastOpcode(opcode) && (bitsOf(type) % 32 === 0 || !fn.options.globalIsel)) {
     // Pieces of a scalar are scalars, so a vector's pieces cannot come straight from one.
     const keepsCast = fn.options.globalIsel && isVector(fn.type(source)) && elementOf(fn.type(source)) === type;

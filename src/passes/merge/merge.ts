@@ -104,7 +104,8 @@ export class Merger {
 
   finishBlock(): void {
     if (this.sites.length === 0) return;
-    for (const group of this.groups) if (group.length > 1) this.mergeGroup(group);
+    // From the end, since merging loads replaces registers that later groups have as their bases.
+    for (const group of this.groups.reverse()) if (group.length > 1) this.mergeGroup(group);
     this.sites = [];
     this.groups = [];
     if (this.open.size > 0) this.open.clear();
