@@ -1,9 +1,10 @@
-; C = A * B for n x n matrices, stored by rows. n is a multiple of 4, and at most 64.
-; Work-item (x, y) makes four neighbouring elements of row y, taking four steps of k at a time.
+; C = A * B for n x n matrices, where n is a multiple of 4, up to 64.
+; Work-item (x, y) makes four neighbouring elements of row y.
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @matmul(ptr addrspace(1) noalias %c, ptr addrspace(1) noalias %a,
-                                  ptr addrspace(1) noalias %b, i32 %n) {
+define amdgpu_kernel void @matmul(
+    ptr addrspace(1) noalias %c, ptr addrspace(1) noalias %a,
+    ptr addrspace(1) noalias %b, i32 %n) {
 entry:
   %x = call i32 @llvm.amdgcn.workitem.id.x()
   %y = call i32 @llvm.amdgcn.workitem.id.y()
