@@ -33,7 +33,7 @@ const passesView = new PassesView();
 const runView: RunView = new RunView(input, () => runView.markStale());
 
 function input(): Input {
-  const optLevel = Number(level.value) as 0 | 1 | 2;
+  const optLevel = Number(level.value) as 0 | 2;
   return { source: sourceView.text, options: { cpu: cpu.value, features: wave.value, optLevel } };
 }
 

@@ -28,7 +28,7 @@ export interface CompileOptions extends TargetOptions, PassChoice, RunOptions {
   readonly language?: "ir" | "mir";
   /** `"asm"` by default. If the passes stop short of the end, any output but `"null"` is MIR. */
   readonly output?: OutputKind;
-  /** 2 by default, which is the same as 3. */
+  /** 2 by default, which is the same as 1 and 3. */
   readonly optLevel?: 0 | 1 | 2 | 3;
   /** Keeps machine IR as LLVM 19's GlobalISel has it, at some cost to the code. The default with `runPass`. */
   readonly globalIsel?: boolean;
