@@ -41,7 +41,9 @@ export function choosePasses(choice: PassChoice, options: CodeOptions, isMir: bo
   if (!isMir && (start ?? -1) >= 0) fail(NO_POSITION, `the input must be MIR to start after ${TRANSLATOR}`);
   if (stop !== undefined && stop < Math.max(start ?? 0, 0))
     fail(NO_POSITION, "the passes would stop before they start");
-  const passes = pipeline.slice(Math.max(start ?? 0, 0), stop).filter((pass) => pass.when?.(options) ?? true);
+  const passes = pipeline
+    .slice(Math.max(start ?? 0, 0), stop)
+    .filter((pass) => pass.when?.(options, stop === undefined) ?? true);
   return { passes, isComplete: stop === undefined };
 }
 

@@ -46,12 +46,14 @@ export interface Pass {
   readonly name: string;
   readonly run: (fn: MachineFunction) => void;
   /** Absent if correctness requires the pass. */
-  readonly when?: (options: CodeOptions) => boolean;
+  readonly when?: (options: CodeOptions, isComplete: boolean) => boolean;
 }
 
 export const optimizing = (options: CodeOptions): boolean => options.optLevel > 0;
 
-const departsFromLlvm = (options: CodeOptions): boolean => optimizing(options) && !options.globalIsel;
+/** `-global-isel` keeps MIR as LLVM has it, where that MIR is the output. */
+const departsFromLlvm = (options: CodeOptions, isComplete: boolean): boolean =>
+  optimizing(options) && (isComplete || !options.globalIsel);
 
 export const pipeline: readonly Pass[] = [
   // expand
