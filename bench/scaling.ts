@@ -19,7 +19,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     size: { type: "string", default: "100000" },
     cpu: { type: "string", default: "gfx1100" },
-    rounds: { type: "string", default: "3" },
+    rounds: { type: "string", default: "2" },
     passes: { type: "boolean", default: false },
     measure: { type: "boolean", default: false },
   },
@@ -28,7 +28,7 @@ const { values: flags, positionals } = parseArgs({
 interface Measurement {
   readonly addedMegabytes: number;
   readonly peakMegabytes: number;
-  /** Each pass's least time over the rounds. */
+  /** By pass. It is the mean, since the fastest round of a small kernel would leave out garbage collection. */
   readonly milliseconds: Record<string, number>;
 }
 
@@ -44,10 +44,11 @@ async function measure(shape: string, size: number, rounds: number): Promise<Mea
   const source = shapes[shape](size);
   compile(source, options);
   const peakMegabytes = peak();
+  for (let round = 1; round < rounds; round++) compile(source, options);
   const milliseconds: Record<string, number> = {};
   for (let round = 0; round < rounds; round++) {
     for (const { name, milliseconds: time } of compile(source, options).times)
-      milliseconds[name] = Math.min(milliseconds[name] ?? time, time);
+      milliseconds[name] = (milliseconds[name] ?? 0) + time / rounds;
   }
   return { addedMegabytes: peakMegabytes - idle, peakMegabytes, milliseconds };
 }
@@ -66,7 +67,7 @@ function growth(small: number, large: number, unit: string): string {
 /** Returns whether the shape stays within the bounds. */
 function compare(shape: string, size: number, rounds: number): boolean {
   // The small one needs more rounds to be as warm.
-  const [small, large] = [measureApart(shape, size / 10, rounds * 5), measureApart(shape, size, rounds)];
+  const [small, large] = [measureApart(shape, size / 10, rounds * 10), measureApart(shape, size, rounds)];
   const [before, after] = [small, large].map(({ milliseconds }) => Object.values(milliseconds).reduce((a, b) => a + b));
   const memory = growth(small.addedMegabytes, large.addedMegabytes, "MB");
   console.log(`${shape.padEnd(24)}${growth(before, after, "ms")} ${memory}, peak ${large.peakMegabytes.toFixed(0)} MB`);

@@ -6,8 +6,9 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { mutateText } from "../test/fuzz/mutate.ts";
 import { errorOf } from "../test/ir/helpers.ts";
-import { mutateText, seededRandom } from "../test/ir/mutate.ts";
+import { Random } from "../test/random/random.ts";
 
 const LARGEST_SEED = 8000;
 
@@ -32,11 +33,11 @@ const seedsByFolder = folders.map((folder) =>
     .filter((text) => text.length < LARGEST_SEED && !errorOf(text) && !theirErrorOf(text)),
 );
 
-const random = seededRandom(1);
+const random = new Random(1);
 const tally = { bothAccept: 0, bothReject: 0, onlyWeAccept: 0, onlyWeReject: 0 };
 for (let index = 0; index < Number(count); index++) {
   const seeds = seedsByFolder[index % folders.length];
-  const mutant = mutateText(seeds[random(seeds.length)], random);
+  const mutant = mutateText(random.pick(seeds), random);
   const [ours, theirs] = [errorOf(mutant), theirErrorOf(mutant)];
   const verdict = ours ? (theirs ? "bothReject" : "onlyWeReject") : theirs ? "onlyWeAccept" : "bothAccept";
   tally[verdict]++;

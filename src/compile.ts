@@ -9,14 +9,16 @@ import { type MachineFunction, Property } from "./mir/function.ts";
 import { type CodeOptions, MachineModule } from "./mir/module.ts";
 import { printFunction, printModuleDocument } from "./mir/text/printer.ts";
 import { MirFile } from "./mir/text/reader.ts";
+import { blameInput, checkStage } from "./mir-input.ts";
 import { choosePasses, type PassChoice, TRANSLATOR } from "./pass-choice.ts";
-import { PassRunner, type PassTime, type RunOptions } from "./pass-runner.ts";
+import { InternalError, PassRunner, type PassTime, type RunOptions } from "./pass-runner.ts";
 import { type ListedInstruction, Listing } from "./passes/emit/listing.ts";
 import { ModuleEmitter } from "./passes/emit/module.ts";
 import type { FunctionStats } from "./passes/emit/program.ts";
 import { planModule } from "./passes/module/plan.ts";
 import { translateFunction } from "./passes/translate/translate.ts";
 import { fail, NO_POSITION, Source, withSource } from "./support/diagnostics.ts";
+import { checkLimit, Limit } from "./support/limits.ts";
 
 /** Assembly, a relocatable object, a loadable code object, machine IR as text, or nothing. */
 export type OutputKind = "asm" | "obj" | "hsaco" | "mir" | "null";
@@ -77,14 +79,20 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
   const mir = isMir ? runner.step("read", undefined, () => new MirFile(source)) : undefined;
   const ir = mir?.ir ?? runner.step("read", undefined, () => readModule(source));
   const { triple = ir.triple, cpu, features } = options;
-  const module = new MachineModule(ir, { triple, cpu, features }, codeOptions(ir, options));
+  const maxInstructions = Limit.Instructions + Limit.InstructionsPerByte * source.bytes.length;
+  const module = new MachineModule(ir, { triple, cpu, features }, { ...codeOptions(ir, options), maxInstructions });
   const { passes, isComplete } = choosePasses(options, module.options, isMir);
 
   const kind = options.output === "null" || isComplete ? (options.output ?? "asm") : "mir";
   const listing = options.listing ? new Listing(source) : undefined;
   const output = createOutput(kind, module, listing, () => mir?.irText ?? source.text());
+  let instructions = 0;
   const finish = (fn: MachineFunction): void => {
-    for (const pass of passes) runner.run(pass, fn);
+    for (const pass of passes) {
+      runner.run(pass, fn);
+      checkLimit(fn.info.ir.position, instructions + fn.instLimit, maxInstructions, "machine instructions");
+    }
+    instructions += fn.instLimit;
     // The passes after allocation do not keep live-ins, but readers of MIR expect them.
     if (kind === "mir" && !isMir && fn.is(Property.Allocated)) computeLiveIns(fn);
     runner.step("emit", fn.info.name, () => output.addFunction(fn));
@@ -93,7 +101,14 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
     for (let index = 0; index < mir.functionCount; index++) {
       const fn = runner.step("read", undefined, () => mir.readFunction(index, module));
       runner.verifyInput(fn);
-      finish(fn);
+      if (kind !== "mir" && isComplete) checkStage(fn, passes[0]);
+      try {
+        finish(fn);
+      } catch (error) {
+        if (error instanceof InternalError)
+          blameInput(new MirFile(source).readFunction(index, module), passes[0], error.pass);
+        throw error;
+      }
     }
   } else {
     const plan = runner.step("module", undefined, () => planModule(module));

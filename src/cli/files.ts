@@ -6,14 +6,14 @@ import {
   fchmodSync,
   lstatSync,
   openSync,
-  readFileSync,
   realpathSync,
   renameSync,
   rmSync,
   statSync,
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { errorCode, type Host, writeAll } from "./host.ts";
+import { Limit } from "../support/limits.ts";
+import { errorCode, type Host, readAll, writeAll } from "./host.ts";
 
 /** A fault in the command line or in the files that it names. */
 export class CommandError extends Error {}
@@ -34,8 +34,10 @@ export const displayName = (file: string): string => (file === "-" ? "<stdin>" :
 
 export function readFile(file: string, host: Host): Uint8Array {
   const bytes = explained(`read '${displayName(file)}'`, () =>
-    file === "-" ? host.readInput() : readFileSync(resolve(host.directory, file)),
+    file === "-" ? host.readInput() : withFile(resolve(host.directory, file), "r", readAll),
   );
+  if (bytes.length > Limit.InputBytes)
+    throw new CommandError(`the size of '${displayName(file)}' is over the limit of ${Limit.InputBytes} bytes`);
   // Not a `Buffer`, whose methods differ and which would make the readers' code polymorphic.
   return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
 }
@@ -66,10 +68,16 @@ export function replaceFile(path: string, data: string | Uint8Array): void {
 }
 
 function writeTo(path: string, flags: string, data: string | Uint8Array, mode?: number): void {
-  const descriptor = openSync(path, flags);
-  try {
+  withFile(path, flags, (descriptor) => {
     if (mode !== undefined) fchmodSync(descriptor, mode & 0o777);
     writeAll(descriptor, data);
+  });
+}
+
+function withFile<T>(path: string, flags: string, work: (descriptor: number) => T): T {
+  const descriptor = openSync(path, flags);
+  try {
+    return work(descriptor);
   } finally {
     closeSync(descriptor);
   }

@@ -1,5 +1,6 @@
 /** What a command sees of the world. A process gives it the standard streams; a worker gives it one request. */
-import { readSync, writeSync } from "node:fs";
+import { fstatSync, readSync, writeSync } from "node:fs";
+import { Limit } from "../support/limits.ts";
 
 export interface Host {
   /** What relative paths start from. */
@@ -36,12 +37,25 @@ function patiently(call: () => number): number {
 }
 
 /** Reads what is there, waiting for at least a byte. Empty at the end. */
-export function readSome(descriptor: number): Buffer {
-  const chunk = Buffer.allocUnsafe(1 << 16);
+export function readSome(descriptor: number, most = 1 << 16): Buffer {
+  const chunk = Buffer.allocUnsafe(most);
   return chunk.subarray(
     0,
     patiently(() => readSync(descriptor, chunk)),
   );
+}
+
+/** Stops once it is past the limit on input, since a pipe or a device may never end. */
+export function readAll(descriptor: number): Buffer {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let chunk = readSome(descriptor, Math.min(fstatSync(descriptor).size, Limit.InputBytes) + 1);
+  for (; chunk.length > 0 && size <= Limit.InputBytes; chunk = readSome(descriptor)) {
+    // A pipe may fill little of each chunk.
+    chunks.push(size > 0 ? Buffer.from(chunk) : chunk);
+    size += chunk.length;
+  }
+  return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
 }
 
 /** A reader that has gone away is no error. */
@@ -57,11 +71,7 @@ export function writeAll(descriptor: number, data: string | Uint8Array): void {
 /** Uses the descriptors directly: Node's streams take longer to set up than a small compilation. */
 export const processHost: Host = {
   directory: ".",
-  readInput() {
-    const chunks: Buffer[] = [];
-    for (let chunk = readSome(0); chunk.length > 0; chunk = readSome(0)) chunks.push(chunk);
-    return Buffer.concat(chunks);
-  },
+  readInput: () => readAll(0),
   write: (data) => writeAll(1, data),
   report: (text) => writeAll(2, text),
   isTerminal: () => process.stderr.isTTY === true,

@@ -6,6 +6,7 @@ import type { LoadedKernel, LoadedObject } from "../object/code-object.ts";
 import type { KernelDescriptor } from "../object/descriptor.ts";
 import { SectionFlag, viewOf } from "../object/elf.ts";
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
+import { Limit } from "../support/limits.ts";
 import { runWorkgroup } from "./execute.ts";
 import { dimensionCount, placeArguments } from "./kernel-arguments.ts";
 import { badField, type CheckedLaunch } from "./launch.ts";
@@ -53,14 +54,13 @@ function chooseKernel({ kernels, target }: LoadedObject, { kernel, cpu }: Checke
   );
 }
 
-function checkSizes({ name, metadata }: LoadedKernel, { block, grid }: CheckedLaunch): void {
+function checkSizes({ name, metadata, target }: LoadedKernel, { block, grid }: CheckedLaunch): void {
   const most = Math.min(metadata?.[".max_flat_workgroup_size"] ?? Infinity, MAX_WORKGROUP_SIZE);
   if (product(block) > most) badField("block", `has ${product(block)} work-items, but '${name}' allows ${most}`);
   const required = metadata?.[".reqd_workgroup_size"];
   if (required && String(required) !== String(block)) badField("block", `must be [${required}], as '${name}' requires`);
-  if (grid.some((size, axis) => size * block[axis] >= 2 ** 32) || product(grid) >= 2 ** 32) {
-    badField("grid", "is too large: the work-items of a dimension, and all the workgroups, must be fewer than 2^32");
-  }
+  const waves = product(grid) * Math.ceil(product(block) / target.waveSize);
+  if (waves > Limit.LaunchWaves) badField("grid", `makes ${waves} waves, over the limit of ${Limit.LaunchWaves}`);
 }
 
 function registerLimits({ descriptor, target }: LoadedKernel): RegisterLimits {

@@ -28,21 +28,22 @@ export function runWorkgroup(program: Program, workgroup: Workgroup): void {
   if (stuck) report(program, stuck, stuck.pc - 4, new Fault("waits at a barrier that can never complete"));
 }
 
-/** Returns how many instructions ran. */
+/** Returns how many steps it took. */
 function runTurn(program: Program, wave: Wave, length: number): number {
   const { statistics, options } = wave.machine;
   const { instructions } = statistics;
   let address = wave.pc;
   let steps = 0;
   try {
-    for (; steps < length && wave.workgroup.canRun(wave); steps++) {
+    while (steps < length && wave.workgroup.canRun(wave)) {
       if (wave.pc === program.exit) {
         wave.hasReturned = true;
         wave.workgroup.end(wave);
         break;
       }
       if (program.contains(wave.pc)) address = wave.pc;
-      const { inst, execute, kind, hasLanes } = program.next(wave);
+      const { inst, execute, kind, hasLanes, cost } = program.next(wave);
+      steps += cost;
       if (inst.exportWait !== undefined) wave.counters.wait("expcnt", inst.exportWait);
       checkClaims(wave, inst, inst.reads, false);
       checkClaims(wave, inst, inst.writes, true);

@@ -1,4 +1,5 @@
 /** The launch file: which kernel to run, on how many work-items, with what arguments. See `docs/launch-file.md`. */
+import { Limit } from "../support/limits.ts";
 import { ELEMENT_TYPES, type Element, type ElementType, encodeElements } from "./values.ts";
 
 /** The newest version of the format. A file without a version is version 1. */
@@ -57,15 +58,21 @@ export interface CheckedLaunch extends Required<Pick<Launch, "grid" | "block" | 
 }
 
 const DEFAULT_STACK = 16384;
-const MAX_BUFFER_BYTES = 2 ** 30;
 const MAX_ON_CHIP_BYTES = 2 ** 20;
 
 /** A fault of the launch, not of the object. */
-export class LaunchError extends Error {}
+export class LaunchError extends Error {
+  constructor(
+    readonly field: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 /** `field` is a path such as `args[2].type`. */
 export function badField(field: string, problem: string): never {
-  throw new LaunchError(`field '${field}' ${problem}`);
+  throw new LaunchError(field, `field '${field}' ${problem}`);
 }
 
 type Fields = Record<string, unknown>;
@@ -94,7 +101,7 @@ function dimensions(field: string, value: unknown): number[] {
 }
 
 export function checkLaunch(launch: unknown): CheckedLaunch {
-  if (!isFields(launch)) throw new LaunchError("a launch must be a JSON object");
+  if (!isFields(launch)) throw new LaunchError("", "a launch must be a JSON object");
   const { version = VERSION, grid = [1], args = [], lds = 0, stack = DEFAULT_STACK } = launch;
   if (version !== VERSION)
     badField("version", `is ${JSON.stringify(version)}, but this release reads version ${VERSION}`);
@@ -105,10 +112,20 @@ export function checkLaunch(launch: unknown): CheckedLaunch {
     kernel: text("kernel", launch.kernel),
     grid: dimensions("grid", grid),
     block: dimensions("block", launch.block),
-    args: args.map((argument, i) => checkArgument(`args[${i}]`, argument)),
+    args: checkArguments(args),
     lds: count("lds", lds, 0, MAX_ON_CHIP_BYTES),
     stack: count("stack", stack, 0, MAX_ON_CHIP_BYTES),
   };
+}
+
+function checkArguments(args: readonly unknown[]): Argument[] {
+  let total = 0;
+  return args.map((written, i) => {
+    const argument = checkArgument(`args[${i}]`, written);
+    total += argument.bytes.length;
+    if (total <= Limit.LaunchBytes) return argument;
+    return badField(`args[${i}]`, `brings the arguments to ${total} bytes, over the limit of ${Limit.LaunchBytes}`);
+  });
 }
 
 const isElementType = (name: unknown): name is ElementType =>
@@ -150,7 +167,7 @@ function checkBuffer(field: string, argument: Fields): Argument {
   const size = ELEMENT_TYPES[type].bytes;
   const bytes =
     typeof buffer === "number" || buffer === null
-      ? new Uint8Array(size * count(`${field}.buffer`, buffer ?? 0, 0, MAX_BUFFER_BYTES / size))
+      ? new Uint8Array(size * count(`${field}.buffer`, buffer ?? 0, 0, Limit.LaunchBytes / size))
       : contents(`${field}.buffer`, buffer, type);
   const expected = expect === undefined ? undefined : contents(`${field}.expect`, expect, type);
   if (expected && expected.length !== bytes.length) {

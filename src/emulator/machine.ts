@@ -9,9 +9,11 @@ export interface RunOptions {
   /** What errors call the object and the launch. */
   readonly fileName?: string;
   readonly launchName?: string;
+  /** The JSON that the launch was read from, so that an error in a field gets its line and column. */
+  readonly launchText?: string;
   /** Decides the junk in unwritten storage, and the order in which workgroups and waves run. Default 0: in order. */
   readonly seed?: number;
-  /** The most instructions that one workgroup may run. */
+  /** The most steps that one workgroup may take. An instruction is one, a memory instruction 8 and a matrix one 64. */
   readonly maxSteps?: number;
   /** Gets a line for each instruction, with what it wrote. */
   readonly trace?: (line: string) => void;

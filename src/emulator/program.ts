@@ -25,6 +25,8 @@ export interface Step {
   readonly kind: keyof Statistics["instructions"];
   /** Runs once for each active lane. */
   readonly hasLanes: boolean;
+  /** How many steps it counts as, so that the limit on steps bounds the time. */
+  readonly cost: number;
   /** M0 says which registers it uses. */
   readonly isRelative: boolean;
 }
@@ -41,6 +43,8 @@ function bind(inst: Instruction, machine: Machine): Execute {
   if (traits & (Trait.Mfma | Trait.Wmma)) return bindMatrix(inst);
   return format === Format.Vopd ? bindDual(inst) : bindAlu(inst);
 }
+
+const [MEMORY_COST, MATRIX_COST] = [8, 64];
 
 const RELATIVE = /^[SV]_MOVREL(S?)(D?)(_2)?/;
 
@@ -111,6 +115,7 @@ export class Program {
       execute,
       kind,
       hasLanes: kind !== "scalar" && format !== Format.Smem,
+      cost: traits & (Trait.Mfma | Trait.Wmma) ? MATRIX_COST : kind === "memory" ? MEMORY_COST : 1,
       isRelative: RELATIVE.test(inst.operation),
     };
   }

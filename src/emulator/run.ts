@@ -1,10 +1,11 @@
 /** The emulator's entry point. */
 import { loadCodeObject } from "../object/code-object.ts";
-import { Source, WavesmithError, withSource } from "../support/diagnostics.ts";
+import { NO_POSITION, Source, WavesmithError, withSource } from "../support/diagnostics.ts";
 import { dispatch } from "./dispatch.ts";
 import { type Argument, checkLaunch, type Launch, LaunchError } from "./launch.ts";
 import type { RunOptions, Statistics } from "./machine.ts";
 import { AddressSpace } from "./memory/regions.ts";
+import { positionOfField } from "./text.ts";
 import { agree, decodeElements, ELEMENT_TYPES, type Element, type ElementType } from "./values.ts";
 
 /** An argument after the run. Only buffers change. */
@@ -46,13 +47,14 @@ export function run(object: Uint8Array, launch: Launch, options: RunOptions = {}
   });
 }
 
-export function reportingErrors<T>({ fileName = "<object>", launchName = "<launch>" }: RunOptions, work: () => T): T {
+export function reportingErrors<T>(options: RunOptions, work: () => T): T {
+  const { fileName = "<object>", launchName = "<launch>", launchText: text = "" } = options;
   try {
     return withSource(new Source(fileName, ""), work);
   } catch (error) {
-    if (error instanceof LaunchError)
-      throw new WavesmithError([{ file: launchName, line: 0, column: 0, message: error.message }]);
-    throw error;
+    if (!(error instanceof LaunchError)) throw error;
+    const position = text ? positionOfField(text, error.field) : NO_POSITION;
+    throw new WavesmithError([new Source(launchName, text).diagnostic(position, error.message)]);
   }
 }
 

@@ -1,7 +1,7 @@
 import { NO_POSITION, type Position, type Source } from "../support/diagnostics.ts";
+import { checkLimit, Limit } from "../support/limits.ts";
 import { isBitcode, readBitcode } from "./bitcode/module.ts";
 import { checkModule } from "./check/module.ts";
-import { checkLimit, Limit } from "./limits.ts";
 import type { IrModule } from "./module.ts";
 import { readText } from "./text/module.ts";
 

@@ -75,7 +75,7 @@ export class MachineFunction extends InstructionStore {
     readonly options: CodeOptions,
     expectedInstructions: number,
   ) {
-    super(expectedInstructions);
+    super(expectedInstructions, options.maxInstructions);
   }
 
   is(property: Property): boolean {

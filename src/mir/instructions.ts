@@ -9,6 +9,7 @@ import { NO_CLASS, type RegClass } from "../isa/register-classes.ts";
 import { type Reg, type SubReg, WHOLE } from "../isa/registers.ts";
 import type { Position } from "../support/diagnostics.ts";
 import { grown } from "../support/growth.ts";
+import { checkLimit } from "../support/limits.ts";
 import type { MemoryAccess } from "./memory.ts";
 import {
   Bank,
@@ -83,7 +84,10 @@ export class InstructionStore {
   /** One more than the highest virtual register. MIR text calls register `n` `%(n - 1)`. */
   regLimit = 1;
 
-  constructor(expectedInstructions: number) {
+  constructor(
+    expectedInstructions: number,
+    private readonly maxInstructions = Infinity,
+  ) {
     const size = expectedInstructions + 16;
     this.insts = new Int32Array(size * InstField.Size);
     this.operands = new Int32Array(size * 4 * OperandField.Size);
@@ -186,7 +190,7 @@ export class InstructionStore {
   /** An instruction with no operands, in no block. */
   create(opcode: Opcode, position: Position): Inst {
     const at = this.instLimit * InstField.Size;
-    if (at + InstField.Size > this.insts.length) this.insts = grown(this.insts, 0);
+    if (at + InstField.Size > this.insts.length) this.makeRoom(position);
     const insts = this.insts;
     insts[at + InstField.Opcode] = opcode;
     insts[at + InstField.Block] = NO_BLOCK;
@@ -412,6 +416,11 @@ export class InstructionStore {
   private setBits(inst: Inst, index: number, mask: number, bits: number): void {
     const at = this.offset(inst, index) + OperandField.Bits;
     this.operands[at] = (this.operands[at] & ~mask) | bits;
+  }
+
+  private makeRoom(position: Position): void {
+    checkLimit(position, this.instLimit, this.maxInstructions, "machine instructions");
+    this.insts = grown(this.insts, 0);
   }
 
   /** Makes room for one more operand. The newest instruction grows in place; any other moves, and doubles. */

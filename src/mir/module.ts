@@ -13,6 +13,8 @@ export interface CodeOptions {
   /** Passes that have a checker of their own run it. */
   readonly verify?: boolean;
   readonly codeObjectVersion: number;
+  /** The most instructions that may be made, erased ones included. */
+  readonly maxInstructions?: number;
 }
 
 export class MachineModule {

@@ -1,6 +1,7 @@
 /** A code object as a runtime sees it: its target, its kernels, and the memory image that it loads to. */
 import { createTarget, type Target, type TargetOptions } from "../isa/target.ts";
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
+import { checkLimit, Limit } from "../support/limits.ts";
 import { DESCRIPTOR_SIZE, decodeDescriptor, ENTRY_OFFSET_FIELD, type KernelDescriptor } from "./descriptor.ts";
 import {
   Binding,
@@ -20,8 +21,6 @@ import { link } from "./link.ts";
 import { checkHsaMetadata, decodeMetadata, type KernelMetadata } from "./metadata.ts";
 import { applyRelocation } from "./relocation.ts";
 import { targetOptionsOf } from "./target-id.ts";
-
-const MAX_IMAGE_SIZE = 256 * 2 ** 20;
 
 export interface Kernel {
   readonly name: string;
@@ -82,8 +81,7 @@ export function loadCodeObject(bytes: Uint8Array, base: number): LoadedObject {
   const file = object.file.type === FileType.Shared ? object.file : link(object.file, base);
   const sections = file.sections.filter((section) => section.flags & SectionFlag.Alloc);
   const size = sections.reduce((end, section) => Math.max(end, section.address + section.size), 0);
-  if (size > MAX_IMAGE_SIZE)
-    fail(NO_POSITION, `the object takes ${size} bytes of memory; the limit is ${MAX_IMAGE_SIZE}`);
+  checkLimit(NO_POSITION, size, Limit.ObjectBytes, "bytes in a loaded object");
   const image = new Uint8Array(size);
   for (const section of sections) image.set(section.bytes, section.address);
   const view = viewOf(image);

@@ -1,6 +1,7 @@
 /** Writes ELF files: the given sections, then relocations, symbols, one string table and the section headers. */
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
 import { alignUp } from "../support/integers.ts";
+import { checkLimit, Limit } from "../support/limits.ts";
 import {
   Binding,
   createSection,
@@ -10,7 +11,6 @@ import {
   EM_AMDGPU,
   HSA_ABI,
   isInSection,
-  Nowhere,
   RecordSize,
   type Relocation,
   type Section,
@@ -106,7 +106,7 @@ export function writeElf(file: ElfFile): Uint8Array {
     sections.push(table);
   });
   sections.push(symbolTable, strings);
-  if (sections.length >= Nowhere.Lds) fail(NO_POSITION, `an object can hold at most ${Nowhere.Lds - 1} sections`);
+  checkLimit(NO_POSITION, sections.length, Limit.Sections, "sections");
   const names = new StringTable([...symbols, ...sections].map((item) => item.name));
   strings.bytes = names.bytes;
   strings.size = names.bytes.length;
@@ -116,6 +116,7 @@ export function writeElf(file: ElfFile): Uint8Array {
     section.offset ||= alignUp(end, section.alignment);
     if (section.type !== SectionType.Nobits) end = section.offset + section.size;
   }
+  checkLimit(NO_POSITION, end, Limit.ObjectBytes, "bytes in an object");
   const headers = alignUp(end, 8);
   const bytes = new Uint8Array(headers + (sections.length + 1) * RecordSize.Section);
   const view = new DataView(bytes.buffer);

@@ -130,6 +130,17 @@ const REQUIRED_OF_KERNEL = {
   ".wavefront_size": "number",
 };
 
+/** Those that the disassembler or the emulator reads. */
+const OPTIONAL_FIELDS = [
+  ".name",
+  ".type_name",
+  ".address_space",
+  ".pointee_align",
+  ".reqd_workgroup_size",
+  ".sgpr_spill_count",
+  ".vgpr_spill_count",
+];
+
 /** Checks what a runtime cannot do without. */
 export function checkHsaMetadata(metadata: MetadataMap, position: number): HsaMetadata {
   const list = (map: MetadataMap, key: string): readonly MetadataValue[] =>
@@ -140,6 +151,10 @@ export function checkHsaMetadata(metadata: MetadataMap, position: number): HsaMe
       const item = value[key];
       const isCount = typeof item !== "number" || (Number.isInteger(item) && item >= 0);
       if (typeof item !== type || !isCount) fail(position, `invalid metadata: ${what} needs '${key}', a ${type}`);
+    }
+    for (const key of OPTIONAL_FIELDS) {
+      if ([value[key]].flat().some((item) => typeof item === "object"))
+        fail(position, `invalid metadata: '${key}' cannot hold a list of lists or a map`);
     }
     return value;
   };

@@ -31,6 +31,7 @@ const textEncoder = new TextEncoder();
 export class ObjectStreamer extends Streamer {
   readonly isText = false;
   private readonly builders = new Map<string, SectionBuilder>();
+  private readonly total = { bytes: 0 };
   private readonly sizes: { symbol: AsmSymbol; size: Expression; position: Position }[] = [];
   private readonly assignments = new Map<AsmSymbol, Position>();
   private readonly declaredLocal = new Set<AsmSymbol>();
@@ -207,7 +208,7 @@ export class ObjectStreamer extends Streamer {
   private builder(spec: SectionSpec): SectionBuilder {
     let builder = this.builders.get(spec.name);
     if (!builder) {
-      builder = new SectionBuilder(spec);
+      builder = new SectionBuilder(spec, this.total);
       this.builders.set(spec.name, builder);
     }
     return builder;

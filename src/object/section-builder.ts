@@ -1,6 +1,7 @@
 /** A section's growing contents, and the fields in it that wait for the values of symbols. */
 import { fail, type Position } from "../support/diagnostics.ts";
 import { alignUp } from "../support/integers.ts";
+import { checkLimit, Limit } from "../support/limits.ts";
 import {
   Binding,
   createSection,
@@ -19,9 +20,6 @@ import { branchOffset, ruleOf } from "./relocation.ts";
 import type { IntegerSize, SectionSpec } from "./streamer.ts";
 
 const UNRELIABLE_BRANCH_OFFSET = 0x3f;
-const MAX_SECTION_SIZE = 256 * 2 ** 20;
-/** Zeroed sections take no room in the file. */
-const MAX_ZEROED_SIZE = 2 ** 48;
 const NO_ROOM = new Uint8Array(0);
 const NO_VIEW = viewOf(NO_ROOM);
 
@@ -42,10 +40,15 @@ export class SectionBuilder {
   private readonly fields: Field[] = [];
   private buffer = NO_ROOM;
   private view = NO_VIEW;
+  private counted = 0;
   /** What relocations name in place of this section's local symbols. */
   private ownSymbol: AsmSymbol | undefined = undefined;
 
-  constructor({ name, type, flags, entrySize = 0 }: SectionSpec) {
+  constructor(
+    { name, type, flags, entrySize = 0 }: SectionSpec,
+    /** Shared by the sections of one object, and brought up to date whenever one grows. */
+    private readonly total: { bytes: number },
+  ) {
     this.section = createSection(name, type, flags);
     this.section.entrySize = entrySize;
   }
@@ -78,7 +81,7 @@ export class SectionBuilder {
     const length = count * size;
     if (value === 0 && this.section.type === SectionType.Nobits) {
       this.section.size += length;
-      if (this.section.size > MAX_ZEROED_SIZE) this.tooLarge(this.section.size, MAX_ZEROED_SIZE, position);
+      checkLimit(position, this.section.size, Limit.TypeBytes, "bytes in a section of zeros");
       return;
     }
     const start = this.reserve(length, position);
@@ -156,16 +159,14 @@ export class SectionBuilder {
 
   private grow(size: number, position: Position): void {
     if (this.section.type === SectionType.Nobits) fail(position, `section '${this.section.name}' can hold only zeros`);
-    if (size > MAX_SECTION_SIZE) this.tooLarge(size, MAX_SECTION_SIZE, position);
+    this.total.bytes += size - this.counted;
+    this.counted = size;
+    checkLimit(position, this.total.bytes, Limit.ObjectBytes, "bytes in an object");
     const isCode = this.section.flags & SectionFlag.Execute;
-    const buffer = new Uint8Array(Math.min(Math.max(2 * size, isCode ? 4096 : 256), MAX_SECTION_SIZE));
+    const buffer = new Uint8Array(Math.min(Math.max(2 * size, isCode ? 4096 : 256), Limit.ObjectBytes));
     buffer.set(this.buffer);
     this.buffer = buffer;
     this.view = viewOf(buffer);
-  }
-
-  private tooLarge(size: number, limit: number, position: Position): never {
-    fail(position, `section '${this.section.name}' would take ${size} bytes; the limit is ${limit}`);
   }
 }
 

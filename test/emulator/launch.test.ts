@@ -67,7 +67,7 @@ test.each([
   [{ ...good, block: [16, 16] }, "'block' has 256 work-items, but 'k' allows 128"],
   [{ ...good, block: undefined }, "'block' must be a list"],
   [{ ...good, grid: [1, 0] }, "'grid[1]' must be a whole number"],
-  [{ ...good, grid: [2 ** 31] }, "'grid' is too large"],
+  [{ ...good, grid: [2 ** 31] }, "'grid' makes 2147483648 waves"],
   [{ ...good, lds: 65536 }, "brings LDS to"],
   [{ ...good, args: args.slice(1) }, "'args' has 2 entries, but 'k' takes 3"],
   [withArgument(0, { u64: 0 }), "'args[0]' does not fit the kernel's argument 'out', which takes a buffer"],

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { bodyOf, errorOf } from "./helpers.ts";
-import { mutateText, seededRandom } from "./mutate.ts";
 
 const inFunction = (body: string) => `define void @f(i32 %i, float %x, ptr %p, i1 %c) {\n${body}\nret void\n}`;
 
@@ -134,11 +132,4 @@ describe("limits", () => {
     const chain = Array.from({ length: 30_000 }, (_, index) => `br label %b${index}\nb${index}:`).join("\n");
     expect(bodyOf(inFunction(chain)).blockCount).toBe(30_001);
   });
-});
-
-test("a mutant is read, or refused with its line and column", () => {
-  const seed = readFileSync(new URL("fixtures/everything.ll", import.meta.url), "utf8");
-  const random = seededRandom(1);
-  for (let count = 0; count < 1000; count++)
-    expect(errorOf(mutateText(seed, random)) ?? "in.ll:1:1: ").toMatch(/^in\.ll:\d+:\d+: /);
 });

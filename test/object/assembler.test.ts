@@ -131,7 +131,7 @@ describe("errors", () => {
     ["s_branch nowhere", "undefined label 'nowhere'"],
     ["s_branch far\n.zero 200000\nfar:", "a branch reaches 128 KiB"],
     [".macro m\n.endm", "'.macro' is not supported"],
-    [".zero 1 << 40", "the limit is"],
+    [".zero 1 << 40", "over the limit"],
     [".bss\n.long 1", "only zeros"],
     ['.amdgcn_target "amdgcn-amd-amdhsa--gfx900"', "the file is for"],
     [".amdhsa_kernel k\n.end_amdhsa_kernel", "'.amdhsa_next_free_vgpr' is required"],

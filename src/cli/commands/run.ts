@@ -4,6 +4,7 @@ import type { Launch } from "../../emulator/launch.ts";
 import { DEFAULT_MAX_STEPS, type Statistics } from "../../emulator/machine.ts";
 import { type ArgumentResult, type Difference, run } from "../../emulator/run.ts";
 import { formatElement, parseLaunch } from "../../emulator/text.ts";
+import { decodeElements, ELEMENT_TYPES } from "../../emulator/values.ts";
 import { isElf } from "../../object/elf-reader.ts";
 import { defineCommand, PROCESSOR_OPTIONS, processorOptions } from "../command.ts";
 import { reportDiagnostics } from "../errors.ts";
@@ -17,7 +18,7 @@ const OPTIONS = {
   trace: { help: "Show each instruction and what it wrote, on standard error" },
   stats: { help: "Count instructions and memory traffic, on standard error" },
   seed: { value: "N", help: "Changes the junk in unwritten storage and the order of waves" },
-  "max-steps": { value: "N", help: `The most instructions that a workgroup may run; ${DEFAULT_MAX_STEPS} by default` },
+  "max-steps": { value: "N", help: `The most steps that a workgroup may take; ${DEFAULT_MAX_STEPS} by default` },
   ...PROCESSOR_OPTIONS,
 };
 
@@ -33,12 +34,14 @@ export const command = defineCommand({
   run(args, host) {
     const launchFile = args.text("launch");
     if (launchFile === undefined) throw new CommandError("'--launch' is needed, to say what to run");
-    const written = parseLaunch(new TextDecoder().decode(readFile(launchFile, host)), displayName(launchFile));
+    const launchText = new TextDecoder().decode(readFile(launchFile, host));
+    const written = parseLaunch(launchText, displayName(launchFile));
     const { cpu, features } = processorOptions(args, host);
     const launch = cpu ? { ...written, cpu } : written;
     const result = run(readObject(args.file(), launch?.cpu, features, host), launch, {
       fileName: displayName(args.file()),
       launchName: displayName(launchFile),
+      launchText,
       seed: wholeNumber(args, "seed"),
       maxSteps: wholeNumber(args, "max-steps"),
       trace: args.isOn("trace") ? (line) => host.report(`${line}\n`) : undefined,
@@ -80,17 +83,23 @@ const isBuffer = (launch: Launch, index: number): boolean => {
 
 function asJson(launch: Launch, results: readonly ArgumentResult[]): string {
   const args = results.map(({ type, bytes }, i) =>
-    isBuffer(launch, i) ? { buffer: Buffer.from(bytes).toString("base64"), type } : launch.args?.[i],
+    isBuffer(launch, i)
+      ? { buffer: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"), type }
+      : launch.args?.[i],
   );
   return `${JSON.stringify({ args })}\n`;
 }
 
 function asText(launch: Launch, results: readonly ArgumentResult[]): string {
-  const lines = results.map(({ type, values }, i) => {
+  const lines = results.map(({ type, bytes }, i) => {
     if (!isBuffer(launch, i)) return "";
-    const shown = values.slice(0, SHOWN_VALUES).map((value) => ` ${formatElement(type, value)}`);
-    const rest = values.length > SHOWN_VALUES ? ` ... (${values.length - SHOWN_VALUES} more; --json gives all)` : "";
-    return `args[${i}] ${type}[${values.length}]:${shown.join("")}${rest}\n`;
+    const size = ELEMENT_TYPES[type].bytes;
+    const count = bytes.length / size;
+    const shown = decodeElements(type, bytes.subarray(0, size * SHOWN_VALUES)).map(
+      (value) => ` ${formatElement(type, value)}`,
+    );
+    const rest = count > SHOWN_VALUES ? ` ... (${count - SHOWN_VALUES} more; --json gives all)` : "";
+    return `args[${i}] ${type}[${count}]:${shown.join("")}${rest}\n`;
   });
   return lines.join("");
 }

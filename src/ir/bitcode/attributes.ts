@@ -1,3 +1,4 @@
+import { checkAlignment } from "../../support/limits.ts";
 import { AttributeSet } from "../attributes.ts";
 import {
   type AttributeInfo,
@@ -7,7 +8,6 @@ import {
   setString,
   setType,
 } from "../build/attribute-table.ts";
-import { checkAlignment } from "../limits.ts";
 import { readRange } from "./constants.ts";
 import { emptyAttributeList, type Reader } from "./reader.ts";
 

@@ -1,7 +1,7 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { type Constant, ConstantKind, type ScalarConstant } from "../constants.ts";
 import { IrOpcode } from "../instructions.ts";
-import { checkLimit, Limit } from "../limits.ts";
 import { printType } from "../print.ts";
 import { type IrType, TypeKind } from "../types.ts";
 import { binaryOpcode, castOpcode, decodeFlags } from "./operators.ts";

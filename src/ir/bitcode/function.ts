@@ -1,10 +1,10 @@
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { NO_BUNDLES, type OperandBundle } from "../body.ts";
 import type { BodyBuilder } from "../build/body-builder.ts";
 import { Global } from "../build/module-builder.ts";
 import { expectType, type Operation } from "../build/operation.ts";
 import type { Constant } from "../constants.ts";
 import { AtomicOperation, InstructionFlag, IrOpcode, IrPredicate } from "../instructions.ts";
-import { checkLimit, Limit } from "../limits.ts";
 import type { MetadataNode } from "../metadata.ts";
 import { type IrType, TypeKind } from "../types.ts";
 import { readConstants } from "./constants.ts";

@@ -1,9 +1,9 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
+import { Limit } from "../../support/limits.ts";
 import { NameTable } from "../../support/name-table.ts";
 import { type AttributeSet, type CallingConvention, NO_ATTRIBUTES, Signature } from "../attributes.ts";
 import { ModuleBuilder } from "../build/module-builder.ts";
 import type { Constant } from "../constants.ts";
-import { Limit } from "../limits.ts";
 import type { Metadata } from "../metadata.ts";
 import { type IrType, TypeKind } from "../types.ts";
 import { Bitstream } from "./bitstream.ts";

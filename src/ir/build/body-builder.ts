@@ -8,11 +8,11 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
 import { graphFromEdges } from "../../support/graph.ts";
 import { grown } from "../../support/growth.ts";
+import { checkAlignment, checkLimit, Limit } from "../../support/limits.ts";
 import type { NameTable } from "../../support/name-table.ts";
 import { BlockField, Body, type BodyTables, type CallSite, Field, MemoryDetail, NO_NAME } from "../body.ts";
 import { type Constant, ConstantKind } from "../constants.ts";
 import { IrOpcode, isTerminator } from "../instructions.ts";
-import { checkAlignment, checkLimit, Limit } from "../limits.ts";
 import type { MetadataNode } from "../metadata.ts";
 import { printType } from "../print.ts";
 import { type IrType, TypeKind } from "../types.ts";

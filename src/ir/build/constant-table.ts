@@ -1,7 +1,7 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { type Constant, ConstantKind, type FillerConstant, type ScalarConstant, scalarBits } from "../constants.ts";
 import { IrOpcode, isCast } from "../instructions.ts";
-import { checkLimit, Limit } from "../limits.ts";
 import type { Metadata } from "../metadata.ts";
 import { printType } from "../print.ts";
 import { type IrType, TypeKind } from "../types.ts";

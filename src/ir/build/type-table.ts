@@ -1,5 +1,5 @@
 import { fail, NO_POSITION, type Position } from "../../support/diagnostics.ts";
-import { checkLimit, Limit } from "../limits.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { printType } from "../print.ts";
 import { IrType, pointerBits, TypeKind } from "../types.ts";
 import { hashList, mix, sameList } from "./intern.ts";

@@ -6,10 +6,10 @@
  * their signatures and their immediate operands, and attributes suit what they describe.
  */
 
-import { fail } from "../../support/diagnostics.ts";
+import { fail, type Position } from "../../support/diagnostics.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { CallingConvention } from "../attributes.ts";
 import { type Constant, ConstantKind } from "../constants.ts";
-import { checkLimit, Limit } from "../limits.ts";
 import type { MetadataNode } from "../metadata.ts";
 import type { GlobalAlias, GlobalValue, GlobalVariable, IrFunction, IrModule } from "../module.ts";
 import { printType } from "../print.ts";
@@ -22,6 +22,7 @@ import { checkSignature } from "./signature.ts";
 export function checkModule(module: IrModule): void {
   const immediates: Immediates = new Map();
   for (const variable of module.variables) checkVariable(variable);
+  checkInitialValues(module.variables);
   checkAliases(module.aliases);
   for (const fn of module.functions) checkFunction(fn);
   for (const { body } of module.functions) if (body) checkBody(body, immediates);
@@ -81,7 +82,19 @@ function checkVariable(variable: GlobalVariable): void {
     isBlank ? Limit.BlankVariableBytes : Limit.VariableBytes,
     "bytes in a variable",
   );
-  if (!isBlank) checkLimit(position, valueType.parts, Limit.VariableBytes, "members in a variable");
+}
+
+/** Splats, wide integers and the shared constants of bitcode all take longer to write than to read. */
+function checkInitialValues(variables: readonly GlobalVariable[]): void {
+  let numbers = 0;
+  const count = (constant: Constant, position: Position): void => {
+    const { kind, type } = constant;
+    const isSpelledOut = kind === ConstantKind.Integer || kind === ConstantKind.Splat || kind === ConstantKind.Bytes;
+    numbers += isSpelledOut && type.storeSize > 8 ? type.storeSize : 1;
+    checkLimit(position, numbers, Limit.InitialNumbers, "numbers in initial values");
+    if (kind === ConstantKind.Aggregate) for (const element of constant.elements) count(element, position);
+  };
+  for (const { initializer, position } of variables) if (initializer) count(initializer, position);
 }
 
 function checkAliases(aliases: readonly GlobalAlias[]): void {

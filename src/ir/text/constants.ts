@@ -1,9 +1,9 @@
 import { fail } from "../../support/diagnostics.ts";
 import { BF16, F16, F32, f64FromBits, f64High, f64Low, floatBits, floatFromBits } from "../../support/floats.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { expectType } from "../build/operation.ts";
 import { type Constant, ConstantKind, type ScalarConstant } from "../constants.ts";
 import { InstructionFlag, IrOpcode, isBinary, isCast } from "../instructions.ts";
-import { checkLimit, Limit } from "../limits.ts";
 import { printType } from "../print.ts";
 import { type IrType, TypeKind } from "../types.ts";
 import { Token } from "./lexer.ts";

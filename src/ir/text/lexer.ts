@@ -1,6 +1,6 @@
 import { fail, type Position, type Source } from "../../support/diagnostics.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { hashStep, type NameTable, NOT_FOUND } from "../../support/name-table.ts";
-import { checkLimit, Limit } from "../limits.ts";
 import { type Keyword, keywords, NOT_A_KEYWORD } from "./keywords.ts";
 
 /** Punctuation has the code of its character. The comments say what `Lexer.value` holds. */

@@ -1,11 +1,11 @@
 /** The top level of LLVM IR's text: globals, functions and what the module says of itself. */
 
 import { fail, type Position, type Source } from "../../support/diagnostics.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { type AttributeSet, Signature } from "../attributes.ts";
 import { mergeGroup } from "../build/attribute-table.ts";
 import { type Global, plainSignature } from "../build/module-builder.ts";
 import { ConstantKind } from "../constants.ts";
-import { checkLimit, Limit } from "../limits.ts";
 import type { MetadataNode } from "../metadata.ts";
 import {
   COMDAT_SELECTIONS,

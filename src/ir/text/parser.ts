@@ -1,11 +1,11 @@
 import { fail, type Position, type Source } from "../../support/diagnostics.ts";
+import { checkAlignment, checkLimit, Limit } from "../../support/limits.ts";
 import { NameTable } from "../../support/name-table.ts";
 import type { AttributeSet } from "../attributes.ts";
 import type { BodyBuilder } from "../build/body-builder.ts";
 import type { ConstantTable } from "../build/constant-table.ts";
 import { type Global, ModuleBuilder } from "../build/module-builder.ts";
 import type { TypeTable } from "../build/type-table.ts";
-import { checkAlignment, checkLimit, Limit } from "../limits.ts";
 import { MetadataNode } from "../metadata.ts";
 import type { Comdat } from "../module.ts";
 import { printType } from "../print.ts";

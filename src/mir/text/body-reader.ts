@@ -12,6 +12,7 @@ import { NAME, type Scanner } from "./scanner.ts";
 import { guessSuccessors } from "./successors.ts";
 
 const LABEL = /bb\.(\d+)(?:\.([-\w.$]+))?/y;
+const BLOCK = "a block, such as 'bb.0:'";
 const IR_BLOCK = new RegExp(`%ir-block\\.(${NAME})`, "y");
 const REST_OF_LINE = /[^\n]*/y;
 const CFI_OPERANDS = /[^;\n]*[^;\s]/y;
@@ -38,8 +39,8 @@ export class BodyReader {
     const start = scanner.at;
     this.declareBlocks();
     scanner.seek(start);
-    if (!scanner.isAtEnd && !scanner.sees("bb.")) scanner.expected("a block, such as 'bb.0:'");
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) this.block(block);
+    if (!scanner.isAtEnd) scanner.expected(BLOCK);
     this.operands.checkAllClassified();
     this.inferProperties();
   }
@@ -90,7 +91,7 @@ export class BodyReader {
   private label(block: Block): void {
     const { scanner } = this;
     const info = this.fn.blocks[block];
-    info.irBlock = scanner.require(LABEL, "a block")[2];
+    info.irBlock = scanner.require(LABEL, BLOCK)[2];
     if (scanner.accept("(")) {
       do {
         const name = scanner.match(IR_BLOCK)?.[1];

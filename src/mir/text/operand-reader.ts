@@ -1,6 +1,7 @@
 /** Reads the operands of one function's instructions, and keeps the tables that give their names a meaning. */
 
 import type { Body, Value } from "../../ir/body.ts";
+import { findIntrinsic } from "../../ir/intrinsics.ts";
 import type { IrModule } from "../../ir/module.ts";
 import { LocalNames } from "../../ir/print.ts";
 import { AddressSpace, pointerBits } from "../../ir/types.ts";
@@ -205,6 +206,7 @@ export class OperandReader {
       this.symbol(scanner, inst, choice(RELOCATIONS, "a target flag"));
     } else if (word === "intrinsic") {
       const [, , name] = inParentheses(scanner, () => scanner.require(SYMBOL, "a name"));
+      if (!findIntrinsic(name)) scanner.reject(`unknown intrinsic '${name}'`);
       fn.addNamed(inst, Kind.Intrinsic, name);
     } else if (word === "intpred") {
       fn.addImm(inst, Predicate.Eq + choice(INTEGER_PREDICATES, "a predicate"), 0, Kind.Predicate);
@@ -223,6 +225,7 @@ export class OperandReader {
     }
     const width = scanner.match(INTEGER_TYPE)?.[1];
     if (width === undefined && !/[-\d]/.test(scanner.peek())) return false;
+    if (Number(width) > MAX_SCALAR_BITS) scanner.reject("this type is too large");
     const written = scanner.accept("true") ? 1n : scanner.accept("false") ? 0n : scanner.bigInteger();
     const value = width === undefined ? written : BigInt.asIntN(Number(width), written);
     if (value < -(2n ** 63n) || value >= 2n ** (width === undefined ? 64n : 63n)) {

@@ -193,7 +193,8 @@ export class OperandChecker {
 
   private copy(inst: Inst): void {
     const { fn } = this;
-    if (fn.is(Property.Selected) || !fn.isReg(inst, 1)) return;
+    if (!fn.isReg(inst, 0) || !fn.isReg(inst, 1)) this.faults.at(inst, "COPY operands must be registers");
+    if (fn.is(Property.Selected) || !fn.isReg(inst, 0) || !fn.isReg(inst, 1)) return;
     const [to, from] = [0, 1].map((index) => {
       const reg = fn.reg(inst, index);
       return isVirtual(reg) && fn.regClass(reg) === NO_CLASS ? fn.type(reg) : NO_TYPE;

@@ -3,7 +3,9 @@ import { parseDocument, visit } from "yaml";
 import { Char } from "../../mc/cursor.ts";
 import { fail, type Position } from "../../support/diagnostics.ts";
 import { alignUp } from "../../support/integers.ts";
+import { checkLimit, Limit } from "../../support/limits.ts";
 import { didYouMean } from "../../support/spelling.ts";
+import { yamlComplaint } from "../../support/yaml.ts";
 import {
   type DescriptorField,
   defaultDescriptor,
@@ -123,7 +125,9 @@ function readYaml(asm: Assembler, end: string): MetadataMap {
   const first = asm.cursor.position;
   const text = asm.cursor.text(first, findEnd(asm, end));
   // Blanks that people's editors leave, and that YAML would take for content. The length stays the same.
-  const clean = text.replace(/^[\t \u00a0]+|[\t \u00a0]+$|(?<=[:-])\u00a0+/gm, (blanks) => " ".repeat(blanks.length));
+  const clean = text.replace(/^[\t \u00a0]+|(?<![\t \u00a0])[\t \u00a0]+$|(?<=[:-])\u00a0+/gm, (blanks) =>
+    " ".repeat(blanks.length),
+  );
   const stringTag = { tag: "!str", resolve: (scalar: string) => scalar };
   const document = parseDocument(clean, {
     customTags: [stringTag],
@@ -132,17 +136,19 @@ function readYaml(asm: Assembler, end: string): MetadataMap {
     logLevel: "error",
   });
   const [error] = document.errors;
-  if (error) fail(first + encoder.encode(text.slice(0, error.pos[0])).length, `invalid metadata: ${error.message}`);
+  if (error)
+    fail(first + encoder.encode(text.slice(0, error.pos[0])).length, `invalid metadata: ${yamlComplaint(error)}`);
   visit(document, { Alias: () => fail(asm.start, "invalid metadata: aliases are not supported") });
-  const metadata = normalize(document.toJS(), "", asm.start);
+  const metadata = normalize(document.toJS(), "", asm.start, 0);
   return isMap(metadata) ? metadata : fail(asm.start, "invalid metadata: expected a map");
 }
 
 /** Narrows integers, and reads register keys such as `0x2c0a (SPI_SHADER_PGM_RSRC1_PS)`. */
-function normalize(value: MetadataValue | undefined, name: string, position: Position): MetadataValue {
+function normalize(value: MetadataValue | undefined, name: string, position: Position, depth: number): MetadataValue {
+  checkLimit(position, depth, Limit.MetadataNesting, "levels in metadata");
   if (value === null || value === undefined) fail(position, `invalid metadata: '${name}' has no value`);
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : value;
-  if (Array.isArray(value)) return value.map((item) => normalize(item, name, position));
+  if (Array.isArray(value)) return value.map((item) => normalize(item, name, position, depth + 1));
   if (!isMap(value)) return value;
   const keyOf = (key: string): string | number => {
     if (name !== PAL_REGISTERS) return key;
@@ -150,7 +156,9 @@ function normalize(value: MetadataValue | undefined, name: string, position: Pos
       ? Number(key.split(" ")[0])
       : fail(position, `invalid register '${key}'`);
   };
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [keyOf(key), normalize(item, key, position)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [keyOf(key), normalize(item, key, position, depth + 1)]),
+  );
 }
 
 function checkTargetId(asm: Assembler): void {

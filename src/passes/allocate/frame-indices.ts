@@ -16,8 +16,8 @@ import type { MachineFunction } from "../../mir/function.ts";
 import type { StackObject } from "../../mir/function-info.ts";
 import { moveOpcode, S_MOV_B32, V_MOV_B32 } from "../../mir/moves.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
-import { fail } from "../../support/diagnostics.ts";
 import { alignUp } from "../../support/integers.ts";
+import { checkLimit } from "../../support/limits.ts";
 import { frameBase } from "./frame.ts";
 import { largestScratchOffset, scratchMode } from "./scratch.ts";
 
@@ -55,7 +55,7 @@ function layOutObjects(fn: MachineFunction, used: ReadonlySet<StackObject>): voi
     object.offset = alignUp(end, isPadded ? STACK_ALIGNMENT : Math.max(object.align, 4));
     end = object.offset + object.size + (isPadded ? object.align - STACK_ALIGNMENT : 0);
   }
-  if (end > LARGEST_FRAME) fail(info.ir.position, `the stack frame of '${info.name}' is too large (${end} bytes)`);
+  checkLimit(info.ir.position, end, LARGEST_FRAME, "bytes in a stack frame");
   info.frameSize = alignUp(end, 4);
 }
 

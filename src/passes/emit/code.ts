@@ -1,5 +1,5 @@
 /** A function's blocks and instructions. */
-import { Format, Trait } from "../../isa/instruction-info.ts";
+import { Format, type InstructionInfo, Trait } from "../../isa/instruction-info.ts";
 import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
 import { describe } from "../../isa/table.ts";
 import { McInstruction, McKind } from "../../mc/instruction.ts";
@@ -140,8 +140,17 @@ export class CodeEmitter {
   }
 }
 
+const realName = (name: string): string => REAL_NAMES[name] ?? name.replace(/_term$/, "");
+
+export const isEmittable = ({ format, traits, name, opcode: op }: InstructionInfo): boolean =>
+  format !== Format.Pseudo ||
+  (traits & Trait.Meta) !== 0 ||
+  op === Op.INLINEASM ||
+  op === Op.BUNDLE ||
+  realName(name) !== name;
+
 function realOpcode(name: string): Opcode {
-  const real = REAL_NAMES[name] ?? name.replace(/_term$/, "");
+  const real = realName(name);
   if (real === name) throw new Error(`${name} was not expanded`);
   return opcode(real);
 }

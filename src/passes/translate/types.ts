@@ -2,18 +2,14 @@
 import { type IrType, TypeKind } from "../../ir/types.ts";
 import { MAX_ADDRESS_SPACE, pointer, scalar, type Type, vector } from "../../mir/types.ts";
 import { fail, type Position } from "../../support/diagnostics.ts";
-
-/** The widest value, and the most members of a struct or an array, that registers may hold. */
-const MAX_VALUE_BITS = 32768;
-const MAX_INTEGER_BITS = 1024;
-const MAX_LEAVES = 1024;
+import { checkLimit, Limit } from "../../support/limits.ts";
 
 /** Of a scalar or a vector. */
 export function registerType(type: IrType, position: Position): Type {
   const element = type.scalar;
-  if (type.count > MAX_LEAVES || type.bits > MAX_VALUE_BITS || element.bits > MAX_INTEGER_BITS) {
-    fail(position, `a value of ${type.bits} bits is too large to keep in registers`);
-  }
+  checkLimit(position, element.bits, Limit.RegisterIntegerBits, "bits in an integer in registers");
+  checkLimit(position, type.count, Limit.RegisterMembers, "elements in a vector in registers");
+  checkLimit(position, type.bits, Limit.RegisterValueBits, "bits in a vector in registers");
   if (element.kind === TypeKind.Pointer) {
     return vector(type.count, pointer(Math.min(element.addressSpace, MAX_ADDRESS_SPACE), element.bits));
   }
@@ -38,8 +34,7 @@ export function leavesOf(type: IrType, position: Position): Leaf[] {
     if (!part.isAggregate) leaves.push({ type: part, offset });
     else
       for (let index = 0; index < part.count; index++) visit(part.memberType(index), offset + part.memberOffset(index));
-    if (leaves.length > MAX_LEAVES)
-      fail(position, `a value with over ${MAX_LEAVES} members is too large for registers`);
+    checkLimit(position, leaves.length, Limit.RegisterMembers, "members of a value in registers");
   };
   visit(type, 0);
   return leaves;
