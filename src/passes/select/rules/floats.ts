@@ -56,6 +56,9 @@ function arithmetic(): Rule[] {
     const match = op(generic, ...sources);
     return [
       ...FORMATS.map(([type, format]) => vector(type, match, inst(`V_${name}_${format}`, ...sources))),
+      ...FORMATS.slice(0, 2).map(([type, format]) =>
+        scalar(type, match, inst(`S_${name === "FMA" ? "FMAC" : name}_${format}`, ...sources)),
+      ),
       vector(v2s16, match, inst(`V_PK_${name}_F16`, ...sources)),
       vector(v2s32, match, inst(`V_PK_${name}_F32`, ...sources)),
     ];
@@ -119,6 +122,14 @@ function canonicalization(): Rule[] {
 function conversions(): Rule[] {
   const byte = (index: number): Pattern => and(lshr(x, 8 * index).shared(), 0xff).shared();
   return [
+    scalar(s32, op(Op.G_FPEXT, x.of(s16)), inst("S_CVT_F32_F16", x)),
+    scalar(s16, op(Op.G_FPTRUNC, x.of(s32)), inst("S_CVT_F16_F32", x)),
+    ...[
+      [Op.G_FPTOSI, "I32_F32"],
+      [Op.G_FPTOUI, "U32_F32"],
+      [Op.G_SITOFP, "F32_I32"],
+      [Op.G_UITOFP, "F32_U32"],
+    ].map(([generic, name]) => scalar(s32, op(generic as Op, x.of(s32)), inst(`S_CVT_${name}`, x))),
     vector(s32, op(Op.G_FPEXT, x.of(s16)), inst("V_CVT_F32_F16", x)),
     vector(s64, op(Op.G_FPEXT, x.of(s32)), inst("V_CVT_F64_F32", x)),
     vector(s16, op(Op.G_FPTRUNC, x.of(s32)), inst("V_CVT_F16_F32", x)),
