@@ -2,20 +2,20 @@
 
 import { computeLiveIns } from "./analysis/live-ins.ts";
 import { ConstantKind } from "./ir/constants.ts";
-import type { IrModule } from "./ir/module.ts";
+import type { IrFunction, IrModule } from "./ir/module.ts";
 import { readModule } from "./ir/read.ts";
 import type { TargetOptions } from "./isa/target.ts";
 import { type MachineFunction, Property } from "./mir/function.ts";
 import { type CodeOptions, MachineModule } from "./mir/module.ts";
 import { printFunction, printModuleDocument } from "./mir/text/printer.ts";
 import { MirFile } from "./mir/text/reader.ts";
-import { blameInput, checkStage } from "./mir-input.ts";
+import { blameInput, resume } from "./mir-input.ts";
 import { choosePasses, type PassChoice, TRANSLATOR } from "./pass-choice.ts";
 import { InternalError, PassRunner, type PassTime, type RunOptions } from "./pass-runner.ts";
 import { type ListedInstruction, Listing } from "./passes/emit/listing.ts";
 import { ModuleEmitter } from "./passes/emit/module.ts";
 import type { FunctionStats } from "./passes/emit/program.ts";
-import { planModule } from "./passes/module/plan.ts";
+import { type ModulePlan, planModule } from "./passes/module/plan.ts";
 import { translateFunction } from "./passes/translate/translate.ts";
 import { fail, NO_POSITION, Source, withSource } from "./support/diagnostics.ts";
 import { checkLimit, Limit } from "./support/limits.ts";
@@ -97,29 +97,40 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
     if (kind === "mir" && !isMir && fn.is(Property.Allocated)) computeLiveIns(fn);
     runner.step("emit", fn.info.name, () => output.addFunction(fn));
   };
-  if (mir) {
-    for (let index = 0; index < mir.functionCount; index++) {
-      const fn = runner.step("read", undefined, () => mir.readFunction(index, module));
-      runner.verifyInput(fn);
-      if (kind !== "mir" && isComplete) checkStage(fn, passes[0]);
-      try {
-        finish(fn);
-      } catch (error) {
-        if (error instanceof InternalError)
-          blameInput(new MirFile(source).readFunction(index, module), passes[0], error.pass);
-        throw error;
-      }
-    }
-  } else {
-    const plan = runner.step("module", undefined, () => planModule(module));
+  const emit = (): string | Uint8Array => runner.step("emit", undefined, () => output.finish());
+  let plan: ModulePlan | undefined;
+  const translate = (source: IrFunction): MachineFunction => {
+    plan ??= runner.step("module", undefined, () => planModule(module));
+    return runner.step(TRANSLATOR, source.name, () => translateFunction(module, plan as ModulePlan, source));
+  };
+  const fromIr = (): string | Uint8Array => {
     for (const source of ir.functions) {
       if (!source.body) continue;
-      const fn = runner.step(TRANSLATOR, source.name, () => translateFunction(module, plan, source));
+      const fn = translate(source);
       runner.inspect(TRANSLATOR, fn);
       finish(fn);
     }
-  }
-  const code = runner.step("emit", undefined, () => output.finish());
+    return emit();
+  };
+  const fromMir = (file: MirFile): string | Uint8Array => {
+    let count = 0;
+    try {
+      while (count < file.functionCount) {
+        const fn = runner.step("read", undefined, () => file.readFunction(count, module));
+        runner.verifyInput(fn);
+        count++;
+        if (kind !== "mir" && isComplete) resume(fn, passes[0], fn.info.ir.body && translate(fn.info.ir).info);
+        finish(fn);
+      }
+      return emit();
+    } catch (error) {
+      if (!(error instanceof InternalError)) throw error;
+      const again = new MirFile(source);
+      for (let index = 0; index < count; index++) blameInput(again.readFunction(index, module), passes[0], error.pass);
+      throw error;
+    }
+  };
+  const code = mir ? fromMir(mir) : fromIr();
   return { code, functions: output.stats ?? [], times: runner.times, listing: listing?.instructions ?? [] };
 }
 

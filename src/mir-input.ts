@@ -6,16 +6,31 @@
  */
 import { Format, Immediates, type InstructionInfo, Role, Trait } from "./isa/instruction-info.ts";
 import { Op } from "./isa/opcodes.ts";
-import { firstUnit, isPhysical, isVirtual, NO_REG, type Reg, Unit } from "./isa/registers.ts";
+import { dwordsOf, firstUnit, isPhysical, isVirtual, NO_REG, type Reg, Unit } from "./isa/registers.ts";
 import { codeOf, describe } from "./isa/table.ts";
 import { catalogOf } from "./mc/catalog.ts";
 import { type MachineFunction, Property } from "./mir/function.ts";
+import { type FunctionInfo, Input } from "./mir/function-info.ts";
 import { type Inst, Kind, NO_BLOCK } from "./mir/operands.ts";
 import { physicalName } from "./mir/text/names.ts";
 import { isEmittable } from "./passes/emit/code.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
 import { type Pass, pipeline } from "./pipeline.ts";
 import { fail, NO_POSITION } from "./support/diagnostics.ts";
+
+/** What the translator finds out, and MIR text has no field for. */
+const UNWRITTEN_FIELDS = [
+  "kernargOffsets",
+  "userSgprCount",
+  "preloadedSgprCount",
+  "preloadedVgprCount",
+  "usesImplicitArguments",
+  "usesModes",
+  "hasWaveLoops",
+  "isStrict",
+  "usesGds",
+  "usesDynamicLds",
+] as const;
 
 /** Whether the pipeline has the pass `name` before `first`. The passes end at `undefined`. */
 const isBehind = (name: string, first: Pass | undefined): boolean =>
@@ -24,8 +39,22 @@ const isBehind = (name: string, first: Pass | undefined): boolean =>
 const instructionsOf = (fn: MachineFunction): Inst[] =>
   Array.from({ length: fn.instLimit - 1 }, (_, index) => (index + 1) as Inst);
 
+/** Gets `fn` ready to be taken all the way to code. `translated` is the same function as its IR gives it, if it has a body. */
+export function resume(fn: MachineFunction, first: Pass | undefined, translated: FunctionInfo | undefined): void {
+  if (isBehind("masks", first) && !isBehind("mode-switches", first))
+    fail(NO_POSITION, "MIR text does not say which lanes run, so start before 'masks' or after 'mode-switches'");
+  checkStage(fn, first);
+  const { info } = fn;
+  if (translated) Object.assign(info, Object.fromEntries(UNWRITTEN_FIELDS.map((field) => [field, translated[field]])));
+  if (translated?.inputs.every((input, index) => input?.reg === info.inputs[index]?.reg)) return;
+  const userInputs = info.inputs.slice(0, Input.WorkgroupIdX).filter((input) => input !== undefined);
+  info.userSgprCount = Math.max(0, ...userInputs.map(({ reg }) => firstUnit(reg) + dwordsOf(reg)));
+  info.preloadedSgprCount = info.userSgprCount;
+  info.preloadedVgprCount = 0;
+}
+
 /** The function must be in the form that `first` finds when it compiles IR. */
-export function checkStage(fn: MachineFunction, first: Pass | undefined): void {
+function checkStage(fn: MachineFunction, first: Pass | undefined): void {
   const { name } = fn.info;
   if (fn.entry === NO_BLOCK) fail(NO_POSITION, `'${name}' has no blocks`);
   if (fn.is(Property.SelectionFailed)) fail(NO_POSITION, `'${name}' is marked as one that could not be selected`);

@@ -36,7 +36,15 @@ const LARGEST_SEED = 5000;
 const GENERATED_SEEDS = 500;
 const HSA = "amdgcn-amd-amdhsa";
 const TRIPLES = [HSA, "amdgcn--amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"];
-const STAGES = ["irtranslator", "legalizer", "regbankselect", "instruction-select", "coalesce", "allocate", "layout"];
+const STAGES = [
+  "irtranslator",
+  "legalizer",
+  "regbankselect",
+  "instruction-select",
+  "fold-operands",
+  "mode-switches",
+  "layout",
+];
 const RUN_OPTIONS = { maxSteps: 3000 };
 
 function filesIn(folder: string, extension: string): Buffer[] {

@@ -9,6 +9,7 @@ import { Trait } from "../../isa/instruction-info.ts";
 import { ExportTarget } from "../../isa/memory/exports.ts";
 import { opcode } from "../../isa/opcodes.ts";
 import { overlaps, type Reg, vgpr, WHOLE } from "../../isa/registers.ts";
+import { codeOf, describe } from "../../isa/table.ts";
 import { IF_SCC_CLEAR, S_BRANCH, S_ENDPGM } from "../../mir/branches.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
@@ -122,6 +123,7 @@ function exportNothing(b: Builder): void {
   const hasColor = info.integerAttribute("amdgpu-color-export", Number(isPixel)) !== 0;
   const hasDepth = info.integerAttribute("amdgpu-depth-export", 0) !== 0;
   if (!isPixel || !(hasColor || hasDepth || target.pixelShadersMustExport)) return;
+  if (codeOf(describe(EXP_DONE), target) < 0) return;
   b.begin(EXP_DONE).imm(target.hasNullExport ? ExportTarget.Null : hasColor ? ExportTarget.Color : ExportTarget.Depth);
   for (let channel = 0; channel < 4; channel++) b.use(vgpr(0), WHOLE, RegFlag.Undef);
   b.imm(1).imm(0).imm(0).end();

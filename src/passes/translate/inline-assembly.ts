@@ -8,6 +8,7 @@ import type { IrType } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { type RegClass, scalarClass, sgprClass, TUPLE_DWORDS, vectorClass } from "../../isa/register-classes.ts";
 import { agpr, dwordsOf, File, isPhysical, NO_REG, type Reg, sgpr, vgpr, WHOLE } from "../../isa/registers.ts";
+import type { Target } from "../../isa/target.ts";
 import { type Inst, Kind, RegFlag } from "../../mir/operands.ts";
 import { findPhysical } from "../../mir/text/names.ts";
 import { dwordCount, s1 } from "../../mir/types.ts";
@@ -29,11 +30,11 @@ const FILES: Readonly<Record<string, File>> = { s: File.Scalar, r: File.Scalar, 
 const CONSTANT_LETTERS = /^(?:[inIJABCX]|\^D[AB])+$/;
 
 /** A register as constraints spell it between braces: `v0`, `s[4:7]`, `vcc`. */
-function namedRegister(name: string): Reg {
+function namedRegister(name: string, target: Target): Reg {
   const [, file, first, last = first] = /^([vsa])\[?(\d+)(?::(\d+))?\]?$/.exec(name) ?? [];
   if (!file) return findPhysical(name.toLowerCase()) ?? NO_REG;
   const dwords = Number(last) - Number(first) + 1;
-  if (!TUPLE_DWORDS.includes(dwords) || Number(last) >= (file === "s" ? 106 : 256)) return NO_REG;
+  if (!TUPLE_DWORDS.includes(dwords) || Number(last) >= (file === "s" ? target.addressableSgprs : 256)) return NO_REG;
   return (file === "v" ? vgpr : file === "a" ? agpr : sgpr)(Number(first), dwords);
 }
 
@@ -49,7 +50,7 @@ function registerFor(t: Translator, alternatives: string, irType: IrType): Reg {
     const scalar: RegClass = dwords <= 2 ? scalarClass(dwords) : sgprClass(dwords);
     return fn.newRegOfClass(file === File.Scalar ? scalar : vectorClass(dwords, fn.target.needsAlignedVgprs, file));
   }
-  const reg = code[0] === "{" ? namedRegister(code.slice(1, -1)) : NO_REG;
+  const reg = code[0] === "{" ? namedRegister(code.slice(1, -1), t.fn.target) : NO_REG;
   if (reg === NO_REG || dwordsOf(reg) !== dwords) t.fail(`no register meets the constraint '${code}' for this operand`);
   return reg;
 }
@@ -75,7 +76,7 @@ export function translateInlineAssembly(t: Translator, call: Value, assembly: In
     if (prefix.includes("*")) t.fail("indirect operands of inline assembly are not supported");
     if (prefix.includes("~")) {
       // Others, such as `memory`, ask for nothing more: no access moves across inline assembly.
-      const reg = namedRegister(code.slice(1, -1));
+      const reg = namedRegister(code.slice(1, -1), t.fn.target);
       if (reg === NO_REG) continue;
       b.imm(Group.Clobber | Group.OfOne).def(reg, WHOLE, RegFlag.Implicit | RegFlag.EarlyClobber | RegFlag.Dead);
     } else if (prefix.includes("=")) {

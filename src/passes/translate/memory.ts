@@ -56,8 +56,10 @@ function accessOf(t: Translator, inst: Value, pointer: Value, kind: Access, type
     if (body.metadata(inst, "amdgpu.noclobber")) access.flags |= Access.NoClobber;
     if (body.metadata(inst, "amdgpu.last.use")) access.flags |= Access.LastUse;
   }
+  const { addressSpace } = access;
+  if (kind === (Access.Load | Access.Store) && addressSpace === AddressSpace.Constant32Bit)
+    t.fail("an atomic operation cannot change constant memory");
   if (kind === Access.Load && access.isSimple) {
-    const { addressSpace } = access;
     const isConstant = addressSpace === AddressSpace.Constant || addressSpace === AddressSpace.Constant32Bit;
     if (isConstant || isReadOnlyArgument(t, access.object)) access.flags |= Access.Invariant;
     const isComputed = pointer >= body.argumentCount && pointer < body.firstConstant;
