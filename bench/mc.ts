@@ -46,7 +46,7 @@ const [source, bytes, empty, output] = ["in.s", "in.txt", "empty.s", "out"].map(
 const target = ["-triple=amdgcn", `-mcpu=${cpu}`, "-o", output];
 
 function ours(...args: string[]): void {
-  if (command([...target, ...args], processHost) !== 0) throw new Error("wavesmith mc failed");
+  if (command([...target, ...args], processHost, () => command) !== 0) throw new Error("wavesmith mc failed");
 }
 
 const theirs = (...args: string[]): boolean => spawnSync(LLVM_MC, [...target, ...args]).status === 0;

@@ -1,7 +1,7 @@
 /** Chooses the subcommand. Each is a bundle of its own, so none pays for loading another. */
 import manifest from "../../package.json" with { type: "json" };
 import { didYouMean } from "../support/spelling.ts";
-import type { Command, Host } from "./host.ts";
+import type { Host, LoadCommand } from "./host.ts";
 
 export const VERSION_TEXT = `wavesmith ${manifest.version}\n`;
 
@@ -13,8 +13,6 @@ const SUMMARIES: Readonly<Record<string, string>> = {
   run: "Run a kernel in the emulator",
   playground: "Open an editor in the browser that compiles as you type",
 };
-
-export type LoadCommand = (name: string) => Command;
 
 function usage(): string {
   const rows = Object.entries(SUMMARIES).map(([name, summary]) => `  ${name.padEnd(12)}${summary}\n`);
@@ -32,8 +30,8 @@ Options:
 }
 
 export function dispatch([name, ...args]: readonly string[], host: Host, load: LoadCommand): number {
-  if (Object.hasOwn(SUMMARIES, name)) return load(name)(args, host);
-  if (name === "help" && Object.hasOwn(SUMMARIES, args[0])) return load(args[0])(["-help"], host);
+  if (Object.hasOwn(SUMMARIES, name)) return load(name)(args, host, load);
+  if (name === "help" && Object.hasOwn(SUMMARIES, args[0])) return load(args[0])(["-help"], host, load);
   if (/^(help|-h|--?help|--?version)$/.test(name)) {
     host.write(name.endsWith("version") ? VERSION_TEXT : usage());
     return 0;

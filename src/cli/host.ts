@@ -20,7 +20,9 @@ export interface Host {
 }
 
 /** Returns the exit status. */
-export type Command = (args: readonly string[], host: Host) => number;
+export type Command = (args: readonly string[], host: Host, load: LoadCommand) => number;
+
+export type LoadCommand = (name: string) => Command;
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 

@@ -1,7 +1,7 @@
 /** Bazel's JSON worker protocol: one warm process serves many command lines. */
 import { resolve } from "node:path";
-import { dispatch, type LoadCommand } from "./dispatch.ts";
-import type { Host } from "./host.ts";
+import { dispatch } from "./dispatch.ts";
+import type { Host, LoadCommand } from "./host.ts";
 
 interface Response {
   readonly exitCode: number;

@@ -102,7 +102,7 @@ function dimensions(field: string, value: unknown): number[] {
 
 export function checkLaunch(launch: unknown): CheckedLaunch {
   if (!isFields(launch)) throw new LaunchError("", "a launch must be a JSON object");
-  const { version = VERSION, grid = [1], args = [], lds = 0, stack = DEFAULT_STACK } = launch;
+  const { version = 1, grid = [1], args = [], lds = 0, stack = DEFAULT_STACK } = launch;
   if (version !== VERSION)
     badField("version", `is ${JSON.stringify(version)}, but this release reads version ${VERSION}`);
   allowOnly(launch, "", ["version", "cpu", "kernel", "grid", "block", "args", "lds", "stack"]);

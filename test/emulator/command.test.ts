@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { command as llc } from "../../src/cli/commands/llc.ts";
 import { command } from "../../src/cli/commands/run.ts";
 
 const directory = mkdtempSync(join(tmpdir(), "wavesmith-"));
@@ -28,18 +29,22 @@ const launchText = (more = {}) =>
 
 function wavesmithRun(launch: string, ...flags: string[]) {
   const seen = { out: "", err: "" };
-  const status = command(["scale.ll", "--launch", "-", ...flags], {
-    directory,
-    readInput: () => Buffer.from(launch),
-    write: (data) => {
-      seen.out += data;
+  const status = command(
+    ["scale.ll", "--launch", "-", ...flags],
+    {
+      directory,
+      readInput: () => Buffer.from(launch),
+      write: (data) => {
+        seen.out += data;
+      },
+      report: (text) => {
+        seen.err += text;
+      },
+      isTerminal: () => false,
+      hasColors: () => false,
     },
-    report: (text) => {
-      seen.err += text;
-    },
-    isTerminal: () => false,
-    hasColors: () => false,
-  });
+    () => llc,
+  );
   return { status, ...seen };
 }
 

@@ -21,6 +21,7 @@ const options = {
   ...PROCESSOR_OPTIONS,
   O: { value: ["0", "1", "2", "3"], isJoined: true, help: "How much to optimize; 2 by default" },
   x: { value: ["ir", "mir"], help: "The input's language; by default, what it looks like" },
+  "input-name": { value: "NAME", help: "What diagnostics call the input" },
   "amdhsa-code-object-version": { value: ["4", "5", "6"], help: "For a module that states none; 5 by default" },
   "amdgpu-enable-vopd": { help: "Pair vector instructions; =0 turns it off" },
   stats: { help: "Show each function's resources, and what limits its occupancy" },
@@ -81,7 +82,7 @@ function compileFile(file: string, shared: CompileOptions, args: LlcArguments, h
   const { code, functions, times } = compile(input, {
     ...shared,
     language,
-    fileName: displayName(file),
+    fileName: args.text("input-name") ?? displayName(file),
   });
   const extension = EXTENSIONS[shared.output as string];
   const beside = file === "-" ? file : file.replace(/\.(ll|bc|mir)$/, "") + extension;

@@ -1,15 +1,14 @@
 /** `wavesmith run`: runs a kernel in the emulator. */
-import { compile } from "../../compile.ts";
 import type { Launch } from "../../emulator/launch.ts";
 import { DEFAULT_MAX_STEPS, type Statistics } from "../../emulator/machine.ts";
 import { type ArgumentResult, type Difference, run } from "../../emulator/run.ts";
 import { formatElement, parseLaunch } from "../../emulator/text.ts";
 import { decodeElements, ELEMENT_TYPES } from "../../emulator/values.ts";
 import { isElf } from "../../object/elf-reader.ts";
-import { defineCommand, PROCESSOR_OPTIONS, processorOptions } from "../command.ts";
-import { reportDiagnostics } from "../errors.ts";
+import { defineCommand, PROCESSOR_OPTIONS } from "../command.ts";
+import { reportDiagnostics, type Status } from "../errors.ts";
 import { CommandError, displayName, readFile, writeFile } from "../files.ts";
-import type { Host } from "../host.ts";
+import type { Host, LoadCommand } from "../host.ts";
 import type { Arguments } from "../options.ts";
 
 const OPTIONS = {
@@ -31,14 +30,16 @@ export const command = defineCommand({
   usage:
     "Usage: wavesmith run [options] FILE --launch FILE\n\nRuns a kernel of a code object in the emulator. LLVM IR is compiled first.",
   options: OPTIONS,
-  run(args, host) {
+  run(args, host, load) {
     const launchFile = args.text("launch");
     if (launchFile === undefined) throw new CommandError("'--launch' is needed, to say what to run");
     const launchText = new TextDecoder().decode(readFile(launchFile, host));
     const written = parseLaunch(launchText, displayName(launchFile));
-    const { cpu, features } = processorOptions(args, host);
+    const cpu = args.text("mcpu");
     const launch = cpu ? { ...written, cpu } : written;
-    const result = run(readObject(args.file(), launch?.cpu, features, host), launch, {
+    const object = readObject(args, launch?.cpu, host, load);
+    if (typeof object === "number") return object;
+    const result = run(object, launch, {
       fileName: displayName(args.file()),
       launchName: displayName(launchFile),
       launchText,
@@ -63,17 +64,23 @@ function wholeNumber(args: RunArguments, name: "seed" | "max-steps"): number | u
   return args.number(name);
 }
 
-function readObject(file: string, cpu: unknown, features: string | undefined, host: Host): Uint8Array {
-  const bytes = readFile(file, host);
+/** The input as an object, or the status with which it failed to compile. Only IR loads the compiler's bundle. */
+function readObject(args: RunArguments, cpu: unknown, host: Host, load: LoadCommand): Uint8Array | Status {
+  const file = args.file();
+  let bytes = readFile(file, host);
   if (isElf(bytes)) return bytes;
   if (typeof cpu !== "string") throw new CommandError("to compile LLVM IR, give -mcpu or the launch field 'cpu'");
-  return compile(bytes, {
-    triple: "amdgcn-amd-amdhsa",
-    cpu,
-    features,
-    output: "obj",
-    fileName: displayName(file),
-  }).code;
+  const line = [
+    "-mtriple=amdgcn-amd-amdhsa",
+    `-mcpu=${cpu}`,
+    `-mattr=${args.all("mattr")}`,
+    "-filetype=obj",
+    `-input-name=${displayName(file)}`,
+  ];
+  const write = (object: string | Uint8Array): void => {
+    bytes = object as Uint8Array;
+  };
+  return load("llc")(line, { ...host, readInput: () => bytes, write, expectInput: undefined }, load) || bytes;
 }
 
 const isBuffer = (launch: Launch, index: number): boolean => {

@@ -7,7 +7,8 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { type Inst, InstFlag } from "../../mir/operands.ts";
 import { constantOf, intrinsicName, isIntrinsicOpcode, skipCopies } from "../../mir/queries.ts";
 import { bitsOf, isPointer, NO_TYPE, scalar, type Type } from "../../mir/types.ts";
-import { type Match, type Pattern, type Rule, Shape, VARIABLES } from "./rule.ts";
+import { type Match, type Pattern, Shape, VARIABLES } from "./rule.ts";
+import type { Candidate } from "./rule-book.ts";
 
 /** Rules see a pointer as an integer. */
 export const ruleType = (type: Type): Type => (isPointer(type) ? scalar(bitsOf(type)) : type);
@@ -39,13 +40,15 @@ export class Matcher implements Match {
       : (constantOf(this.fn, this.reg(variable)) as number);
   }
 
-  find<R extends { readonly rule: Rule }>(candidates: readonly R[], inst: Inst, type: Type): R | undefined {
+  find(candidates: readonly Candidate[], inst: Inst, type: Type): Candidate | undefined {
     const { globalIsel } = this.fn.options;
     for (let index = 0; index < candidates.length; index++) {
-      const { rule } = candidates[index];
-      if (rule.type !== type || (globalIsel && rule.isOurs)) continue;
+      const candidate = candidates[index];
+      const { rule } = candidate;
+      if (rule.type !== type || candidate.isAbsent || (globalIsel && rule.isOurs)) continue;
       this.bound = 0;
-      if (this.operandsFit(rule.match, inst) && (rule.when === undefined || rule.when(this))) return candidates[index];
+      if (!this.operandsFit(rule.match, inst) || !candidate.isAvailable()) continue;
+      if (rule.when === undefined || rule.when(this)) return candidate;
     }
     return undefined;
   }

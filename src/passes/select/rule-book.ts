@@ -20,9 +20,25 @@ import { mixedRules } from "./rules/mixed.ts";
 import { packingRules } from "./rules/packing.ts";
 import { systemRules } from "./rules/system.ts";
 
-export interface Candidate {
-  readonly rule: Rule;
-  readonly emit: Recipe | Procedure;
+/** A rule on one processor. Its instructions are looked up when it first matches: a small function needs few rules. */
+export class Candidate {
+  emit: Recipe | Procedure | undefined = undefined;
+  /** The processor lacks one of its instructions. */
+  isAbsent = false;
+
+  constructor(
+    readonly rule: Rule,
+    private readonly target: Target,
+  ) {}
+
+  isAvailable(): boolean {
+    if (this.emit === undefined && !this.isAbsent) {
+      const { emit } = this.rule;
+      this.emit = emit instanceof Template ? recipeFor(emit, this.target) : emit;
+      this.isAbsent = this.emit === undefined;
+    }
+    return !this.isAbsent;
+  }
 }
 
 /** In the order in which they are tried: the order of the source, where refinements come before the general case. */
@@ -95,17 +111,17 @@ export class RuleBook {
     const type = fn.defCount(inst) > 0 ? ruleType(fn.type(fn.reg(inst, 0))) : NO_TYPE;
     for (let index = scalar.length - 1; index >= 0; index--) {
       const { rule } = scalar[index];
-      if (rule.type === type && !rule.when && !rule.isOurs && isGeneral(rule, fn, inst)) return true;
+      if (rule.type === type && !rule.when && !rule.isOurs && isGeneral(rule, fn, inst) && scalar[index].isAvailable())
+        return true;
     }
     return false;
   }
 
   private file(root: Root): Candidates {
-    const candidates = rulesAt(root).flatMap((rule): Candidate[] => {
-      if (rule.needs && !rule.needs(this.target)) return [];
-      const emit = rule.emit instanceof Template ? recipeFor(rule.emit, this.target) : rule.emit;
-      return emit ? [{ rule, emit }] : [];
-    });
+    const { target } = this;
+    const candidates = rulesAt(root)
+      .filter(({ needs }) => !needs || needs(target))
+      .map((rule) => new Candidate(rule, target));
     return {
       scalar: candidates.filter(({ rule }) => rule.isScalar),
       vector: candidates.filter(({ rule }) => !rule.isScalar),
