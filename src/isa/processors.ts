@@ -179,6 +179,8 @@ const rdna3 = family(rdna2, {
   atomicAddKeepsDenormals: true,
   caches: "rdna3",
   hasClauseKinds: true,
+  // LLVM 19 does not rely on it here.
+  hasBackOffBarrier: false,
   hasLegacyGeometry: false,
   hasNullExport: false,
   hasCompressedExport: false,
@@ -223,6 +225,7 @@ const rdna4 = family(rdna35, {
   hasWmmaModifiers: true,
   zeroExtendsProgramCounter: true,
   hasIndependentDualMoves: true,
+  hasBackOffBarrier: true,
   needsExportPriority: false,
   hasScalarForwardingHazard: true,
   hasGds: false,

@@ -61,7 +61,7 @@ export const pseudo: Family = {
     }));
 
     // `v_cvt_f16_f32` in a rounding mode that is set late.
-    for (const direction of ["UPWARD", "DOWNWARD"]) {
+    for (const direction of ["TONEAREST", "UPWARD", "DOWNWARD", "TOWARDZERO"]) {
       row(`FPTRUNC_${direction}_PSEUDO`, Trait.Valu, () => ({
         results: [operand(Role.Vdst, vectorClass(1))],
         inputs: [operand(Role.Src0, vectorClass(1))],

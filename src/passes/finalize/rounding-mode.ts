@@ -7,7 +7,7 @@
  */
 import { flowForward } from "../../analysis/control-flow.ts";
 import { Attribute } from "../../ir/attributes.ts";
-import { type InstructionInfo, Role, Trait } from "../../isa/instruction-info.ts";
+import { Format, type InstructionInfo, Role, Trait } from "../../isa/instruction-info.ts";
 import { opcode } from "../../isa/opcodes.ts";
 import { HardwareRegister, HWREG, packHwreg } from "../../isa/packed-fields.ts";
 import { MODE } from "../../isa/registers.ts";
@@ -16,6 +16,7 @@ import { describe } from "../../isa/table.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
+import { fail } from "../../support/diagnostics.ts";
 
 const S_SETREG_IMM32 = opcode("S_SETREG_IMM32_B32");
 /** Of the field in the MODE register. */
@@ -34,9 +35,10 @@ enum Need {
 }
 
 const NEEDS_BY_NAME: readonly (readonly [RegExp, Need])[] = [
+  [/^FPTRUNC_TONEAREST/, Need.Nearest],
   [/^FPTRUNC_UPWARD/, Need.Upward],
   [/^FPTRUNC_DOWNWARD/, Need.Downward],
-  [/^V_INTERP_P(1L.|2)_F16(_gfx9)?$/, Need.TowardZero],
+  [/^FPTRUNC_TOWARDZERO|^V_INTERP_P(1L.|2)_F16(_gfx9)?$/, Need.TowardZero],
   [/^S_SETREG_/, Need.Sets],
   [/^S_ENDPGM|_(CMP|MIN|MAX|MED|TRUNC|CEIL|FLOOR|RNDNE|FREXP|PACK|CVT_(?!F16|F32_F64))/, Need.Nothing],
 ];
@@ -51,6 +53,9 @@ const needOf = memoized(({ name, traits, implicitUses }: InstructionInfo): Need 
 /** What is known of the field: bits 0 and 1 say which of its bits may be set, and bits 2 and 3 which may be clear. */
 const exactly = (mode: number): number => mode | ((mode ^ 3) << 2);
 
+const isTruncation = (fn: MachineFunction, inst: Inst): boolean =>
+  describe(fn.opcode(inst)).format === Format.Pseudo && (fn.traits(inst) & Trait.Valu) !== 0;
+
 export function setRoundingModes(fn: MachineFunction): void {
   let hasOtherModes = false;
   let isSet = false;
@@ -58,10 +63,14 @@ export function setRoundingModes(fn: MachineFunction): void {
     for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
       const need = needOf(fn.opcode(inst));
       if (need === Need.Sets) isSet ||= afterSetting(fn, inst, 0) !== 0;
-      else if (need > Need.Nearest && need <= Need.TowardZero) hasOtherModes = true;
+      else if (need <= Need.TowardZero) hasOtherModes ||= need !== Need.Nearest || isTruncation(fn, inst);
     }
   }
-  if (!hasOtherModes && (!isSet || fn.info.ir.signature.attributes.has(Attribute.StrictFp))) return;
+  const keepsOwnMode = isSet && fn.info.ir.signature.attributes.has(Attribute.StrictFp);
+  if (!hasOtherModes && (!isSet || keepsOwnMode)) return;
+  if (keepsOwnMode) {
+    fail(fn.info.ir.position, "a strictfp function cannot both set the rounding mode and use operations that fix it");
+  }
 
   const starts = fn.scratch.ints(fn.blocks.length);
   starts[fn.entry] = exactly(Need.Nearest);
@@ -108,7 +117,7 @@ function prepare(b: Builder, inst: Inst, state: number, mode: Need): void {
       .imm(field)
       .end();
   }
-  if (mode !== Need.Upward && mode !== Need.Downward) return;
+  if (!isTruncation(fn, inst)) return;
   if (fn.target.hasTrue16) b.begin(opcode("V_CVT_F16_F32_t16_e64")).from(inst, 0).imm(0).from(inst, 1).imm(0).imm(0);
   else b.begin(opcode("V_CVT_F16_F32_e32")).from(inst, 0).from(inst, 1);
   b.end();

@@ -46,6 +46,8 @@ const shrinkersOn = memoizedByTarget((info: InstructionInfo, target: Target): Sh
   if (format === Format.Vop3) return vectorShrinker(info, target);
   if (/^S_CMP_\w+_[IU]32$/.test(name)) return compareShrinker(info, target);
   if (/^S_(ADD|MUL)_I32$/.test(name)) return updateShrinker(opcode(name.replace("_I32", "K_I32")));
+  // The bits stay the same, but LLVM's verifier takes the field for signed.
+  if (name.startsWith("S_SETREG")) return (fn, inst) => fn.setImm(inst, 1, (fn.imm(inst, 1) << 16) >> 16);
   if (name === "S_AND_B32") return logicShrinker(opcode("S_ANDN2_B32"), opcode("S_BITSET0_B32"), -1);
   if (name === "S_OR_B32") return logicShrinker(opcode("S_ORN2_B32"), opcode("S_BITSET1_B32"), 0);
   return name === "S_XOR_B32" ? logicShrinker(opcode("S_XNOR_B32"), undefined, 0) : undefined;

@@ -105,9 +105,9 @@ export function eventsOf(fn: MachineFunction, inst: Inst, info: InstructionInfo)
       return onlyAccessesLds(fn, inst) ? lds : lds | vectorMemoryEvent(fn, inst, info);
     }
     default: {
-      if (info.format < Format.Global || !(info.traits & (Trait.MayLoad | Trait.MayStore | Trait.Sampler))) {
-        return Event.None;
-      }
+      // A query of an image's size reads no memory, but its result comes back the same way.
+      const isCounted = info.defCount > 0 || info.traits & (Trait.MayLoad | Trait.MayStore);
+      if (info.format < Format.Global || !isCounted) return Event.None;
       const holdsData = target.storesReadDataLate && info.traits & Trait.MayStore;
       return vectorMemoryEvent(fn, inst, info) | (holdsData ? Event.StoreSources : Event.None);
     }

@@ -228,7 +228,7 @@ class Planner {
         break;
       case Conduct.Memory:
         this.freeMemory(inst);
-        this.freeOperands(inst, fn.operandCount(inst), target.hasSplitCounters ? Path.None : pathOf(this.info(inst)));
+        this.freeOperands(inst, fn.operandCount(inst), target.writesLoadsInOrder ? pathOf(this.info(inst)) : Path.None);
         return;
       case Conduct.Call:
         // The callee waits for everything, but the call itself reads its target and writes the return address.
@@ -240,9 +240,7 @@ class Planner {
       case Conduct.End:
         return;
       case Conduct.Barrier:
-        // LLVM 19 does not rely on GFX11's barrier backing off.
-        if (!target.hasBackOffBarrier || (fn.options.globalIsel && target.instructionSet.startsWith("gfx11")))
-          this.drain(ALL);
+        if (!target.hasBackOffBarrier) this.drain(ALL);
         break;
       case Conduct.Invalidate:
         this.drain(1 << Counter.Load);
@@ -274,7 +272,9 @@ class Planner {
         const isDef = fn.isDef(inst, index);
         let counters = ALL;
         if (!isDef && !(pending.events & Event.ParameterLoad)) counters &= ~(1 << Counter.Export);
-        if (path !== Path.None && isDef && !(pending.paths[unit] & ~path)) counters &= ~VECTOR_LOADS;
+        // A load into half of a register does not read the other half.
+        const isWritten = isDef || (path !== Path.None && index === this.info(inst).slot[Role.Old]);
+        if (path !== Path.None && isWritten && !(pending.paths[unit] & ~path)) counters &= ~VECTOR_LOADS;
         this.free(unit, counters);
       }
     }
@@ -359,15 +359,14 @@ class Planner {
     const { fn, pending } = this;
     const forResults = counters & ~(1 << Counter.Export) & ~(1 << Counter.Store);
     const readsLate = (counters & (1 << Counter.Export)) !== 0;
-    const { format, operands } = this.info(inst);
+    const { format } = this.info(inst);
     for (let index = 0; index < fn.operandCount(inst); index++) {
       const reg = fn.reg(inst, index);
       if (!isPhysical(reg) || !fn.isReg(inst, index)) continue;
       const isDef = fn.isDef(inst, index);
       let holders = isDef ? forResults : 0;
       if (readsLate && firstUnit(reg) >= Unit.Vgpr0) {
-        const isHeld =
-          format === Format.Export || (format === Format.Ds ? !isDef : index === 0 && operands[0].role !== Role.Vaddr);
+        const isHeld = format === Format.Export || (format === Format.Ds ? !isDef : index === 0);
         if (isHeld) holders |= 1 << Counter.Export;
       }
       for (; holders !== 0; holders &= holders - 1) {

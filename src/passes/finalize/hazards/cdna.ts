@@ -1,14 +1,15 @@
 /** The dependences of CDNA's matrix unit, whose instructions take 2 to 16 *passes*, and of its dot products. */
-import { type InstructionInfo, Role, Trait } from "../../../isa/instruction-info.ts";
+import { type InstructionInfo, Trait } from "../../../isa/instruction-info.ts";
 import type { InstructionSet } from "../../../isa/instruction-sets.ts";
 import type { MatrixRow } from "../../../isa/instructions/matrix.ts";
-import { EXEC, File, overlaps, type Reg } from "../../../isa/registers.ts";
+import { EXEC, File, NO_REG, overlaps, type Reg } from "../../../isa/registers.ts";
 import { mfmaPasses } from "../../../isa/relations.ts";
 import { describe } from "../../../isa/table.ts";
 import type { Target } from "../../../isa/target.ts";
 import type { MachineFunction } from "../../../mir/function.ts";
 import type { Inst } from "../../../mir/operands.ts";
 import {
+  addendIndex,
   always,
   apart,
   apartBy,
@@ -23,7 +24,6 @@ import {
   type Kind,
   mayBeValu,
   named,
-  operandOf,
   results,
   sharing,
   sources,
@@ -38,6 +38,7 @@ const isMfma = withTrait(Trait.Mfma);
 const isDot = withTrait(Trait.Dot);
 const isAccumulatorRead = named(/^V_ACCVGPR_READ_/);
 const isAccumulatorWrite = named(/^V_ACCVGPR_WRITE_/);
+const isAccumulatorMove = either(isAccumulatorRead, isAccumulatorWrite);
 const isOrdinaryValu: Kind = (info) => mayBeValu(info) && !isMfma(info);
 const isOrdinary = either(isOrdinaryValu, isMemoryOrExport);
 
@@ -78,8 +79,8 @@ function overlapDelay(first: InstructionInfo, target: Target, second: Instructio
 
 /** An inline constant overlaps nothing. */
 function addendOf(fn: MachineFunction, mfma: Inst): Reg {
-  const index = describe(fn.opcode(mfma)).slot[Role.Src2];
-  return fn.isReg(mfma, index) ? (operandOf(fn, mfma, Role.Src2) as Reg) : (0 as Reg);
+  const index = addendIndex(describe(fn.opcode(mfma)));
+  return fn.isReg(mfma, index) ? fn.reg(mfma, index) : NO_REG;
 }
 
 const chains: Conflict = (fn, first, second) => fn.reg(first, 0) === addendOf(fn, second);
@@ -88,11 +89,11 @@ const overlapsAddend: Conflict = (fn, first, second) =>
 
 const vectorResults = results({ files: VECTOR_FILES });
 const feeds = sharing(vectorResults, sources({ implicit: false }));
-const feedsFactor = sharing(vectorResults, sources({ implicit: false, exceptRole: Role.Src2 }));
-const feedsAddend = sharing(vectorResults, sources({ role: Role.Src2 }));
+const feedsFactor = sharing(vectorResults, sources({ implicit: false, addend: false }));
+const feedsAddend = sharing(vectorResults, sources({ addend: true }));
 const feedsVgpr = sharing(results({ files: File.Vector }), sources({ implicit: false }));
 const replacesResult = sharing(vectorResults, results({ implicit: false }));
-const replacesAddend = sharing(sources({ role: Role.Src2 }), results({ implicit: false }));
+const replacesAddend = sharing(sources({ addend: true }), results({ implicit: false }));
 
 const isSameOpcode: Conflict = (fn, first, second) => fn.opcode(first) === fn.opcode(second);
 
@@ -158,11 +159,13 @@ export const CDNA_HAZARDS: readonly Hazard[] = [
     evidence: "gfx908",
   },
   {
-    name: "a fresh accumulator is read, but not as an addend",
+    name: "a fresh accumulator is used, but not as an addend",
     targets: ["gfx908"],
     first: isAccumulatorWrite,
-    second: either(isMfma, isAccumulatorRead),
-    ...apart(3, feedsFactor),
+    second: either(isMfma, isAccumulatorMove),
+    ...apart(3, (fn, first, second) =>
+      (isSameOpcode(fn, first, second) ? replacesResult : feedsFactor)(fn, first, second),
+    ),
     evidence: "gfx908",
   },
   {
@@ -184,7 +187,7 @@ export const CDNA_HAZARDS: readonly Hazard[] = [
   {
     name: "an accumulator move hides a fresh VGPR from memory's interlock",
     targets: ["gfx908"],
-    first: either(isAccumulatorRead, isAccumulatorWrite),
+    first: isAccumulatorMove,
     second: isVmemOrLds,
     shortfall: (search, first, second) => search.from(first, FRESH_SOURCE, second, 1),
     advance: inWaitStates(1),

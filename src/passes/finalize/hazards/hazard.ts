@@ -1,5 +1,5 @@
 /** The words in which hazards are written. A hazard is two instructions that go wrong when they come too close. */
-import { Format, type InstructionInfo, type Role, Trait } from "../../../isa/instruction-info.ts";
+import { Format, type InstructionInfo, Role, Trait } from "../../../isa/instruction-info.ts";
 import type { InstructionSet } from "../../../isa/instruction-sets.ts";
 import { Op, opcode } from "../../../isa/opcodes.ts";
 import { DEPCTR, NO_DEPENDENCY, type PackedField } from "../../../isa/packed-fields.ts";
@@ -88,14 +88,15 @@ export interface Operands {
   readonly implicit: boolean;
   readonly files: File;
   readonly role: Role | undefined;
-  readonly exceptRole: Role | undefined;
+  /** Of a matrix instruction: just its addend, or all but that. */
+  readonly addend: boolean | undefined;
 }
 
 export const VECTOR_FILES: File = File.Vector | File.Accumulator;
 
 function operands(results: boolean, sources: boolean, more: Partial<Operands>): Operands {
-  const { implicit = true, files = File.Scalar | VECTOR_FILES, role, exceptRole } = more;
-  return { results, sources, implicit, files, role, exceptRole };
+  const { implicit = true, files = File.Scalar | VECTOR_FILES, role, addend } = more;
+  return { results, sources, implicit, files, role, addend };
 }
 
 export const results = (more: Partial<Operands> = {}): Operands => operands(true, false, more);
@@ -106,12 +107,15 @@ function selects(fn: MachineFunction, inst: Inst, index: number, which: Operands
   if (!fn.isReg(inst, index) || !(fn.isDef(inst, index) ? which.results : which.sources)) return false;
   const reg = fn.reg(inst, index);
   if (!isPhysical(reg) || !(fileOf(reg) & which.files) || firstUnit(reg) === Unit.Null) return false;
-  if (which.implicit && which.role === undefined && which.exceptRole === undefined) return true;
+  if (which.implicit && which.role === undefined && which.addend === undefined) return true;
   const info = describe(fn.opcode(inst));
+  if (which.addend !== undefined && which.addend !== (index === addendIndex(info))) return false;
   if (index >= info.operands.length) return which.role === undefined && (which.implicit || isInlineAssembly(info));
-  const { role } = info.operands[index];
-  return role !== which.exceptRole && role === (which.role ?? role);
+  return which.role === undefined || which.role === info.operands[index].role;
 }
+
+/** The third source of a sparse product holds indices. */
+export const addendIndex = ({ slot }: InstructionInfo): number => slot[slot[Role.Old] >= 0 ? Role.Old : Role.Src2];
 
 export function holds(fn: MachineFunction, inst: Inst, which: Operands, reg: Reg): boolean {
   for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {

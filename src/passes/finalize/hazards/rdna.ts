@@ -192,9 +192,6 @@ const followsMaskRead: Test = (fn, inst, info) => {
   return false;
 };
 
-const feedsFactor = sharing(results(), sources({ implicit: false, exceptRole: Role.Src2 }));
-const feedsSparseFactor = sharing(results(), sources({ implicit: false, exceptRole: Role.Old }));
-
 export const RDNA_HAZARDS: readonly Hazard[] = [
   {
     name: "a scalar register that a memory instruction has yet to read is overwritten",
@@ -311,11 +308,7 @@ export const RDNA_HAZARDS: readonly Hazard[] = [
     targets: FROM_GFX11,
     first: withTrait(Trait.Wmma),
     second: withTrait(Trait.Wmma),
-    ...until(
-      (_fn, _inst, info) => isValu(info),
-      (fn, first, second) =>
-        (describe(fn.opcode(second)).slot[Role.Old] < 0 ? feedsFactor : feedsSparseFactor)(fn, first, second),
-    ),
+    ...until((_fn, _inst, info) => isValu(info), sharing(results(), sources({ implicit: false, addend: false }))),
     remedy: (b) => b.begin(V_NOP).end(),
     evidence: "gfx1100, gfx1200",
   },
@@ -324,7 +317,7 @@ export const RDNA_HAZARDS: readonly Hazard[] = [
     targets: GFX11,
     onlyIf: inWave64,
     first: readsMask,
-    second: (info) => isSalu(info) && info.defCount > 0,
+    second: (info) => isSalu(info) && info.slot[Role.Sdst] === 0,
     ...until(followsMaskRead, overwritesMask),
     remedy: (b, write) => drain("saSdst")(b.after(write)),
     evidence: "gfx1100",

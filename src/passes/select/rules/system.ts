@@ -1,9 +1,7 @@
 /** Intrinsics that control the wave or ask about it: barriers, waits, priorities, clocks and hardware registers. */
 import { Role } from "../../../isa/instruction-info.ts";
-import { type Opcode, opcode } from "../../../isa/opcodes.ts";
-import { HardwareRegister, packHwreg } from "../../../isa/packed-fields.ts";
-import { opcodeFor } from "../../../isa/relations.ts";
-import { Bank, type Inst } from "../../../mir/operands.ts";
+import { opcode } from "../../../isa/opcodes.ts";
+import type { Inst } from "../../../mir/operands.ts";
 import { NO_TYPE, s16, s32, s64, type Type } from "../../../mir/types.ts";
 import {
   constantThat,
@@ -54,16 +52,12 @@ const setRegister = (s: Selection, field: number, value: number): Inst =>
 
 const setToConstant: Procedure = (s, _, m) => setRegister(s, m.value(x), m.value(y));
 
-/** How `half` and `double` results are rounded. */
-const ROUNDING_16_AND_64 = packHwreg(HardwareRegister.Mode, 2, 2);
+/** By the value of the MODE register's field. The mode is set once the order of instructions is final. */
+const TRUNCATIONS = ["TONEAREST", "UPWARD", "DOWNWARD", "TOWARDZERO"].map((mode) => opcode(`FPTRUNC_${mode}_PSEUDO`));
 
 const roundedTruncation: Procedure = (s, result, m) => {
-  const before = s.temporary(Bank.Sgpr);
-  s.begin(opcode("S_GETREG_B32")).def(before).imm(ROUNDING_16_AND_64).end();
-  setRegister(s, ROUNDING_16_AND_64, m.value(y));
   s.with(Role.Vdst, result).with(Role.Src0, m.reg(x));
-  s.emit(opcodeFor("V_CVT_F16_F32", s.fn.target) as Opcode);
-  s.begin(opcode("S_SETREG_B32")).use(before).imm(ROUNDING_16_AND_64).end();
+  s.emit(TRUNCATIONS[m.value(y)]);
 };
 
 export const systemRules = (): Rule[] => [
