@@ -164,7 +164,7 @@ function pinnedDown(source: string, flags: string, isKernel: boolean): [source: 
     if (/^\s/.test(line)) return line.replace(/(?<= )(undef|poison)\b/g, "zeroinitializer");
     return /^define (?!.*amdgpu_\w+ .*@).* inreg /.test(line) ? line.replace("define", "define amdgpu_gfx") : line;
   });
-  if (!isKernel) return [lines.join("\n"), flags];
+  if (!isKernel) return [lines.join("\n"), flags.replace("amdhsa", "amdpal")];
   const kernels = lines.join("\n").replace(/^define amdgpu_.s .*?^}/gms, "");
   return [kernels, `${flags.replace(/-mtriple[= ]\S+/, "")} -mtriple=amdgcn-amd-amdhsa`.trim()];
 }
