@@ -9,6 +9,7 @@ import { coalesce } from "./passes/coalesce/coalesce.ts";
 import { combine } from "./passes/combine/combine.ts";
 import { expandArithmetic } from "./passes/expand/arithmetic.ts";
 import { expandMemoryOperations } from "./passes/expand/memory.ts";
+import { promoteStackVariables } from "./passes/expand/stack-variables.ts";
 import { lowerSwitches } from "./passes/expand/switch.ts";
 import { markUnwrittenLoads } from "./passes/expand/unwritten.ts";
 import { expandWaveOperations } from "./passes/expand/waves.ts";
@@ -60,6 +61,7 @@ export const pipeline: readonly Pass[] = [
   { name: "lower-switch", run: lowerSwitches },
   { name: "expand-memory", run: expandMemoryOperations },
   { name: "expand-arithmetic", run: expandArithmetic },
+  { name: "stack-variables", run: promoteStackVariables, when: optimizing },
   { name: "unwritten-loads", run: markUnwrittenLoads, when: departsFromLlvm },
   { name: "expand-waves", run: expandWaveOperations },
   // combine

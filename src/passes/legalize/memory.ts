@@ -139,6 +139,19 @@ function legalizeLoad(b: Rewriter, inst: Inst): Reg {
   return b.resize(b.fromWords(scalar(bitsOf(access.type)), words), type, extension);
 }
 
+/** A register whose low `width` bits are those of `word` from `start`. A word that was loaded in pieces gives those back. */
+function bitsFrom(b: Rewriter, word: Reg, start: number, width: number, depth = 3): Reg {
+  const { fn, known } = b;
+  const def = fn.definition(word);
+  const wanted = (2 ** width - 1) << start;
+  const isSilent = (index: number): boolean => (wanted & ~known.zeros(fn.reg(def, index))) === 0;
+  const count = fn.opcode(def) === Op.G_SHL ? b.constantAt(def, 2) : undefined;
+  if (count !== undefined && count > 0 && count <= start)
+    return bitsFrom(b, fn.reg(def, 1), start - count, width, depth);
+  const side = fn.opcode(def) !== Op.G_OR ? 0 : isSilent(1) ? 2 : Number(isSilent(2));
+  return side && depth ? bitsFrom(b, fn.reg(def, side), start, width, depth - 1) : b.lshr(word, start);
+}
+
 function legalizeStore(b: Rewriter, inst: Inst): Reg {
   const value = b.operand(inst, 0);
   const access = b.fn.memory(inst) as MemoryAccess;
@@ -153,7 +166,7 @@ function legalizeStore(b: Rewriter, inst: Inst): Reg {
     const type = piece.isAtomic ? scalar(8 * piece.bytes) : piece.type;
     const data =
       piece.bytes < 4
-        ? b.lshr(words[first], 8 * (offset % 4))
+        ? bitsFrom(b, words[first], 8 * (offset % 4), 8 * piece.bytes)
         : b.merge(type, words.slice(first, first + piece.bytes / 4));
     b.store(data, b.offsetPointer(b.operand(inst, 1), offset), piece);
   }
