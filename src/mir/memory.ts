@@ -81,6 +81,11 @@ export class MemoryAccess {
     return this.resized(this.type, 0);
   }
 
+  /** An access to a `type` at an unknown offset into this one. */
+  somewhere(type: Type, align: number): MemoryAccess {
+    return Object.assign(this.resized(type, 0), { pointer: undefined, offset: 0, baseAlign: align });
+  }
+
   /** The access to a `type` that starts `offset` bytes into this one. */
   resized(type: Type, offset: number): MemoryAccess {
     const part = new MemoryAccess(this.flags, type, this.addressSpace, this.baseAlign);

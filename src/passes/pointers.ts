@@ -1,12 +1,14 @@
 /** What the stages on generic instructions ask about addresses and address spaces. */
+
 import type { KnownBits } from "../analysis/known-bits.ts";
 import { AddressSpace } from "../ir/types.ts";
+import { Trait } from "../isa/instruction-info.ts";
 import { Op } from "../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../isa/registers.ts";
 import type { MachineFunction } from "../mir/function.ts";
 import type { GenericBuilder } from "../mir/generic-builder.ts";
 import { Access, type MemoryAccess } from "../mir/memory.ts";
-import { InstFlag, NO_INST } from "../mir/operands.ts";
+import { type Inst, InstFlag, NO_INST } from "../mir/operands.ts";
 import { constantDefinition, definedBy, skipCopies, splitConstantOffset } from "../mir/queries.ts";
 import { bitsOf, s32, type Type } from "../mir/types.ts";
 
@@ -25,6 +27,17 @@ export function allowsScalarLoad(access: MemoryAccess): boolean {
   const { addressSpace } = access;
   if (isConstantSpace(addressSpace)) return !access.isAtomic;
   return isGlobalSpace(addressSpace) && access.isSimple && access.is(Access.Invariant | Access.NoClobber);
+}
+
+/** How many instructions a load may sink past. */
+const MAX_SINKING = 128;
+
+/** Whether `user` follows `load` closely in its block, with nothing between them that may write. */
+export function canSink(fn: MachineFunction, load: Inst, user: Inst): boolean {
+  for (let inst = load, left = MAX_SINKING; inst !== user; inst = fn.next(inst)) {
+    if (inst === NO_INST || --left === 0 || fn.traits(inst) & (Trait.MayStore | Trait.SideEffects)) return false;
+  }
+  return true;
 }
 
 /** An address as a register plus a constant, which is 0 if it has none. */

@@ -140,6 +140,17 @@ test.each([
   expect(assembly().includes("global_load")).toBe(!isScalar);
 });
 
+test.each(["global", "lds", "fat"] as const)("a lane chosen at run time is all that is loaded from %s", (space) => {
+  const body = `%all = load <12 x i16>, ${pointerType(space)} %a, align 16
+    %index = add i32 %lane, 11
+    %one = extractelement <12 x i16> %all, i32 %index
+    store i16 %one, ptr addrspace(1) %b`;
+  const regions = { a: { space, bytes: counting() }, b: { space: "global" as const, bytes: counting() } };
+  const { bytes, assembly } = runOn("gfx1030", regions, body);
+  expect([...bytes.b.subarray(0, 2)]).toEqual([66, 69]);
+  expect(assembly().includes("v_cndmask")).toBe(space === "fat");
+});
+
 test("a uniform load sees the store of the loop's previous turn", () => {
   const body = `br label %loop
   loop:

@@ -163,12 +163,11 @@ function expandWithinWord(b: GenericBuilder, inst: Inst, access: MemoryAccess): 
   const type = fn.type(fn.reg(inst, 0));
   let address = fn.reg(inst, 1);
   let shift = b.constant(s32, 0);
-  const word = access.resized(s32, 0);
+  const word = access.align < 4 ? access.somewhere(s32, 4) : access.resized(s32, 0);
   if (access.align < 4) {
     const bits = b.asInteger(address);
     shift = b.shl(b.withConstant(Op.G_AND, b.resize(bits, s32), 3), 3);
     address = b.cast(b.withConstant(Op.G_AND, bits, -4), fn.type(address));
-    Object.assign(word, { pointer: undefined, offset: 0, baseAlign: 4 });
   }
   const place = (value: Reg): Reg => b.binary(Op.G_SHL, b.resize(b.asInteger(value), s32, Op.G_ZEXT), shift);
   const extract = (whole: Reg): Reg => b.cast(b.resize(b.binary(Op.G_LSHR, whole, shift), scalar(bitsOf(type))), type);

@@ -99,8 +99,7 @@ export class BulkOperation {
     const type = typeOf(bytes);
     const at = (base: Reg, offset: Reg): Reg =>
       b.binary(Op.G_PTR_ADD, base, b.resize(offset, scalar(bitsOf(b.fn.type(base))), Op.G_ZEXT));
-    const somewhere = (access: MemoryAccess): MemoryAccess =>
-      Object.assign(access.resized(type, 0), { pointer: undefined, baseAlign: Math.min(access.align, bytes) });
+    const somewhere = (access: MemoryAccess): MemoryAccess => access.somewhere(type, Math.min(access.align, bytes));
     const filler = read ? NO_REG : this.filled(type);
     const body = ([done]: Reg[]): [Reg[], Reg] => {
       const offset = offsetAt(done);

@@ -10,9 +10,11 @@ import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
-import type { MemoryAccess } from "../../mir/memory.ts";
+import { Access, type MemoryAccess } from "../../mir/memory.ts";
 import { type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
-import { addressSpaceOf, bitsOf, scalar } from "../../mir/types.ts";
+import { constantOf, definedBy, operandRegs } from "../../mir/queries.ts";
+import { addressSpaceOf, bitsOf, laneCount, s32, scalar } from "../../mir/types.ts";
+import { canSink } from "../pointers.ts";
 import { Rewriter } from "../rewrite.ts";
 import { bypassStack, expandAtomic } from "./atomics.ts";
 import { BulkOperation } from "./bulk-memory.ts";
@@ -27,6 +29,7 @@ export function expandMemoryOperations(fn: MachineFunction): void {
     for (let inst = fn.last(block), previous = inst; inst !== NO_INST; inst = previous) {
       previous = fn.previous(inst);
       const op = fn.opcode(inst);
+      if (op === Op.G_EXTRACT_VECTOR_ELT && fn.options.optLevel > 0) loadOneLane(b, inst);
       if (op < Op.G_LOAD || op > Op.G_ATOMICRMW_USUB_SAT || op === Op.G_FENCE) continue;
       if (op >= Op.G_MEMCPY && op <= Op.G_MEMSET) {
         const written = narrowSpace(b, inst, 0, fn.memory(inst) as MemoryAccess).copy();
@@ -48,6 +51,33 @@ export function expandMemoryOperations(fn: MachineFunction): void {
       fn.erase(inst);
     }
   }
+}
+
+/** A lane of a loaded vector, chosen at run time, is loaded by itself in place of a select for every lane. */
+function loadOneLane(b: GenericBuilder, extract: Inst): void {
+  const { fn } = b;
+  const [result, source, index] = operandRegs(fn, extract, 0);
+  const load = definedBy(fn, source, Op.G_LOAD);
+  const [type, lanes] = [fn.type(result), laneCount(fn.type(source))];
+  if (
+    load === NO_INST ||
+    !fn.hasOneUse(source) ||
+    constantOf(fn, index) !== undefined ||
+    lanes <= 4 ||
+    bitsOf(type) % 8 !== 0
+  )
+    return;
+  const access = fn.memory(load) as MemoryAccess;
+  const address = fn.reg(load, 1);
+  if (!access.isSimple || bitsOf(fn.type(address)) > 64 || !canSink(fn, load, extract)) return;
+  const bytes = bitsOf(type) / 8;
+  // An index out of range gives poison, not a fault.
+  const lane = b.before(extract).binary(Op.G_UMIN, b.resize(index, s32, Op.G_ZEXT), b.constant(s32, lanes - 1));
+  const offset = b.resize(b.withConstant(Op.G_MUL, lane, bytes), scalar(bitsOf(fn.type(address))), Op.G_ZEXT);
+  const part = access.somewhere(type, Math.min(access.align, bytes & -bytes));
+  part.flags &= ~Access.Uniform;
+  const sum = b.binary(Op.G_PTR_ADD, address, offset);
+  fn.replaceUses(result, b.load(type, sum, part));
 }
 
 /** Where a flat address comes from a pointer into one memory, addresses that memory. Returns the access to use. */

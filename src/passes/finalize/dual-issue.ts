@@ -118,6 +118,9 @@ class Pairer {
       const time = 2 * ++this.place + 1;
       this.insts[this.place] = inst;
       if (part.isLoad) this.lastLoad = time;
+      // The first move of a tuple claims the whole of it, which only the scheduler needs.
+      if (part.info.opcode === V_MOV_B32 && fn.isDef(inst, fn.operandCount(inst) - 1))
+        fn.truncateOperands(inst, part.operandCount);
       if (part.isFence || fn.hasFlag(inst, InstFlag.Bundled)) this.open = 0;
       if (part.operandCount === fn.operandCount(inst) && this.describe(inst, part, time)) this.consider();
       else if (this.open !== 0) this.record(inst, time, part.isLoad);

@@ -1,6 +1,6 @@
 /** Loads into one half of a register, which spare the instruction that would pack the two halves. */
+
 import { AddressSpace } from "../../ir/types.ts";
-import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import type { Target } from "../../isa/target.ts";
@@ -10,11 +10,9 @@ import { Bank, type Inst, NO_INST } from "../../mir/operands.ts";
 import { definedBy } from "../../mir/queries.ts";
 import { s32, v2s16 } from "../../mir/types.ts";
 import { mayBeOn } from "../../object/target-id.ts";
+import { canSink } from "../pointers.ts";
 import { selectHalfLoad } from "./memory.ts";
 import { lshr, type Match, op, type Pattern, type Procedure, type Rule, vector, x, y } from "./rule.ts";
-
-/** How many instructions a load may sink past. */
-const MAX_DISTANCE = 128;
 
 /** With ECC, such a load clears the other half. */
 const keepsOtherHalf = (target: Target): boolean => target.hasD16LoadStore && !mayBeOn(target.sramEcc);
@@ -35,11 +33,7 @@ function sinkingLoad(fn: MachineFunction, half: Reg): Inst {
     fn.bank(word) !== Bank.Vgpr
   )
     return NO_INST;
-  const user = fn.user(fn.firstUse(half));
-  for (let inst = load, left = MAX_DISTANCE; inst !== user; inst = fn.next(inst)) {
-    if (inst === NO_INST || --left === 0 || fn.traits(inst) & (Trait.MayStore | Trait.SideEffects)) return NO_INST;
-  }
-  return load;
+  return canSink(fn, load, fn.user(fn.firstUse(half))) ? load : NO_INST;
 }
 
 /** A load into a half must wait for the other half. If that is on its way from memory too, packing both is quicker. */
