@@ -130,7 +130,13 @@ export function loop(b: Builder, { trips, initial, ...build }: Loop): Value[] {
 }
 
 /** Calls a new function, which `build` makes from its parameters. With `chooser`, it is one of two copies. */
-export function call(b: Builder, operands: Value[], build: () => Value, chooser?: Value): Value {
+export function call(
+  b: Builder,
+  operands: Value[],
+  build: () => Value,
+  chooser: Value | undefined,
+  isTail: boolean,
+): Value {
   const parameters = operands.map(({ type }) => b.newValue(type));
   const outer = b.scope;
   b.scope = [...parameters];
@@ -161,7 +167,7 @@ export function call(b: Builder, operands: Value[], build: () => Value, chooser?
         printer.globals.add(`define internal ${returned} ${name}(${list(parameters)}) #1 {\n${text}\n}`);
       if (chooser) printer.line(`${result.text}.callee = select ${typed(chooser)}, ptr ${names[0]}, ptr ${names[1]}`);
       printer.line(
-        `${result.text} = call ${returned} ${chooser ? `${result.text}.callee` : names[0]}(${list(operands)})`,
+        `${result.text} = ${isTail ? "tail " : ""}call ${returned} ${chooser ? `${result.text}.callee` : names[0]}(${list(operands)})`,
       );
     },
     run(item) {

@@ -34,6 +34,8 @@ export class Expressions {
   constructor(
     private readonly b: Builder,
     private readonly workItems: number,
+    /** Keeps to idioms of the commonest types, on plain operands. */
+    private readonly isDense: boolean,
   ) {
     const { random } = b;
     this.random = random;
@@ -41,6 +43,7 @@ export class Expressions {
     if (random.chance(0.3)) this.scalars.push(integer(random.between(2, 128)), integer(8 * random.between(1, 16)));
     this.lengths = random.pick([[0], [0], [0, 2], [2], [0, random.between(1, 9)], [0, 2, 3, 4, 8, 16]]);
     this.mostVectorBits = random.chance(0.1) ? 2 * MAX_VECTOR_BITS : MAX_VECTOR_BITS;
+    if (isDense) [this.scalars, this.lengths] = [random.some(COMMON_SCALARS, 0.15), random.pick([[0], [0], [0, 0, 2]])];
     this.uniformShare = random.pick([0, 0.3, 0.6, 1]);
     this.integerOperations = random.some(Object.keys(integers.INTEGER_OPERATIONS), 0.3);
     this.floatOperations = random.some(Object.keys(floats.FLOAT_ARITIES), 0.3);
@@ -56,6 +59,7 @@ export class Expressions {
     ];
     this.producers = [operation, operation, operation, idiom, idiom, idiom, comparison, conversion, conversion];
     this.producers = [...random.some(this.producers, 0.8), ...random.some([...others, ...others], 0.4)];
+    if (isDense) this.producers = [idiom, idiom, this.bounded];
   }
 
   anyType(): Type {

@@ -153,9 +153,11 @@ class Generator {
     });
   }
 
-  private call(): void {
+  private call(isTail = false): Value {
     const { b, e, random, regions } = this;
-    const passed = regions.filter(() => random.chance(0.5));
+    const passed = regions.filter(
+      ({ type }) => !(isTail && type.scalar.detail === Space.Private) && random.chance(0.5),
+    );
     const operands = [...passed, ...this.types(random.chance(0.2) ? 14 : 3).map((type) => e.value(type))];
     const chooser = random.chance(0.2) ? e.condition() : undefined;
     const { isInKernel } = e;
@@ -163,11 +165,13 @@ class Generator {
     e.isInKernel = false;
     const build = (): Value => {
       this.regions = b.scope.slice(0, passed.length);
-      return this.statements(random.between(1, 3), () => [e.value(this.anyType())])[0];
+      const [value] = this.statements(random.between(1, 3), () => [e.value(this.anyType())]);
+      return random.chance(0.2) ? this.call(true) : value;
     };
-    control.call(b, operands, build, chooser);
+    const result = control.call(b, operands, build, chooser, isTail);
     e.isInKernel = isInKernel;
     this.regions = regions;
+    return result;
   }
 
   private addRegions(): void {
@@ -255,6 +259,7 @@ class Generator {
           const next = memory.offsetPointer(b, here, size, b.splat(i32, 1));
           const found = memory.load(b, type, random.pick([here, next]));
           memory.store(b, carried[1], random.pick([here, next]));
+          if (random.chance(0.2)) memory.comparePointers(b, random.pick(["eq", "ult", "uge"]), here, carried[0]);
           return [next, found];
         }),
     });

@@ -7,7 +7,7 @@
  * comparison of its first two operands. `n` is a new value of half the width, extended; `lane` is a new lane of a
  * vector, or a shuffle; `mad` is a product and a sum that may be fused. `CASTS` compute their operand in another type.
  */
-import { double, FLOATS, half, i32, integer, type Scalar, single, type Type } from "./types.ts";
+import { double, FLOATS, half, i1, i32, integer, type Scalar, single, type Type } from "./types.ts";
 
 const floatOf = (bits: number): Type | undefined => FLOATS.find((type) => type.bits === bits);
 const resized = ({ kind }: Scalar, bits: number): Type | undefined =>
@@ -18,6 +18,7 @@ export const CASTS: Record<string, (result: Scalar) => Type | undefined> = {
   wide: (result) => resized(result, 2 * result.bits),
   narrow: (result) => resized(result, result.bits >> 1),
   bits: ({ kind, bits }) => (kind === "float" ? integer(bits) : floatOf(bits)),
+  bool: ({ bits }) => (bits > 1 ? i1 : undefined),
   int: () => i32,
   float: ({ bits }) => (bits <= 16 ? half : bits <= 32 ? single : double),
 };
@@ -55,6 +56,7 @@ or (and x 255) (and y -256); or (and (lshr x 8) 255) (and (shl y 8) 65280); or (
 add (mul x c) (mul y c); add (add x c) (add y d); sub (add x y) x; add (sub x y) y; add (sub 0 x) y; add (xor x -1) 1; sub (mul x y) z; add (udiv x y) (urem x y)
 shl (add (shl 1 (and x 31)) -1) (and y 31); and x (xor (shl -1 (and y 15)) -1); pick (and x 1) 0 1 0; pick (lshr x 31) 0 -1 0; pick x 0 -1 0; pick x 0 1 0; pick x -1 y z
 and bit bit; or bit bit; and x bit; mul x bit; xor bit -1; add (add x y) bit; sub (sub x y) bit; pick bit 0 x y; add (pick x y c d) c; and (pick x y c 0) z
+bool (or x (xor y -1)); bool (xor (and x y) -1); bool (xor (or x y) -1); bool (xor (xor x y) -1); bool (and x (xor y -1)); bool (pick x y z w)
 bits (fneg x); bits (fabs x); and (bits (fadd x y)) m; lshr (bits (fmul x y)) 16; float (floor x); float (floor (fadd x 0.5)); float (trunc x); float (int u16); float n
 `;
 
@@ -74,7 +76,7 @@ fadd lane lane; fmul (fneg lane) lane; fma lane lane lane; mad lane x lane; minn
 bits (xor (bits x) p); bits (and (bits x) m); bits (or (bits x) c); bits (shl n 16); bits (pick x y c d); fadd (bits (xor (bits x) -2147483648)) y; fmul (bits (and (bits x) 2147483647)) y
 int (and (lshr x 8) 255); int (and (lshr x 16) 255); int (lshr x 24); int u8; int s8; int u16; int s16; int bit; int n; int (float x); int (narrow (narrow lane)); fmul (int bit) x
 fneg (pick x y c d); fneg (pick x y (fneg z) c); fabs (pick x y z c); fmul x (pick y z 2 0.5); fmul x (pick y z 1 0); fadd x (pick y z 0 w); fneg (floor x); fneg (fdiv x y); fneg (sqrt x)
-minimum (minimum x y) z; maximum (minimum x y) z; minimum (maximum x 0) 1; fsub (fneg x) y; fsub x (fneg y); fmul (fneg x) (fneg y); fmul (fabs x) (fabs x); fma x 1 y; fma x y 0; fma x y -0
+pick x 0 x 0; pick x c x c; pick x -0 x -0; maxnum (minnum x 4) -2; minnum (maxnum x 0.5) 2; minimum (minimum x y) z; maximum (minimum x y) z; minimum (maximum x 0) 1; fsub (fneg x) y; fsub x (fneg y); fmul (fneg x) (fneg y); fmul (fabs x) (fabs x); fma x 1 y; fma x y 0; fma x y -0
 `;
 
 export type Expression = string | readonly Expression[];

@@ -2,10 +2,10 @@
  * Each work-item has a region of its own in each address space. A pointer is evaluated as an offset into a
  * make-believe space where the region of address space n starts at n × `SPACING`.
  */
-import { type Builder, intrinsic } from "./builder.ts";
+import { type Builder, intrinsic, onBits } from "./builder.ts";
 import { decode, leastNormal } from "./exact-floats.ts";
 import { floatMeaning } from "./floats.ts";
-import { integerMeaning, pairOf } from "./integers.ts";
+import { accepts, integerMeaning, pairOf } from "./integers.ts";
 import { defined, MISBEHAVIOUR, type Printer, typed, type Value, type WorkItem } from "./program.ts";
 import { bytesOf, type Cell, type Cells, type Image, i1, ones, pack, pointer, type Type, unpack } from "./types.ts";
 
@@ -100,6 +100,12 @@ export function disguise(b: Builder, address: Value, zero: Value): Value {
     return `inttoptr ${zero.type.text} ${bits}.sum to ${address.type.text}`;
   };
   return b.instruction(address.type, [address, zero], text, ([cells, [added]]) => (added === 0n ? cells : [undefined]));
+}
+
+/** Both point into one region. */
+export function comparePointers(b: Builder, predicate: string, x: Value, y: Value): Value {
+  const meaning = onBits(([left, right]) => BigInt(accepts(predicate, Math.sign(Number(left - right)))));
+  return b.lanewise(i1, [x, y], () => `icmp ${predicate} ${typed(x)}, ${y.text}`, meaning);
 }
 
 export const castPointer = (b: Builder, address: Value, space: Space): Value =>

@@ -25,6 +25,7 @@ import {
   isVector,
   s1,
   s32,
+  s64,
   scalar,
   type Type,
   v2s16,
@@ -146,7 +147,9 @@ function foldResize(b: Rewriter, inst: Inst): Reg {
   }
   if (inner === Op.G_TRUNC && keepsHighBitsFree) return b.resize(fn.reg(def, 1), type);
   if (isExtension(inner) && (keepsHighBitsFree || inner === opcode || inner === Op.G_ZEXT)) {
-    return b.resize(fn.reg(def, 1), type, inner);
+    // Once legal, the only extension of zeros or signs is to 64 bits.
+    const isLegal = inner === Op.G_ANYEXT || elementBits(type) <= elementBits(b.typeAt(def, 1)) || type === s64;
+    return isLegal || b.allows(type) ? b.resize(fn.reg(def, 1), type, inner) : UNCHANGED;
   }
   if (opcode === Op.G_TRUNC && inner === Op.G_MERGE_VALUES && type !== s1) {
     const pieceBits = elementBits(b.typeAt(def, 1));

@@ -4,8 +4,8 @@
  * Needs: memory operands.
  * Guarantees: a load has `Access.NoClobber` only if no path from the entry to it may write its memory.
  *
- * What has been written is a set of 32 bits, onto which the objects are folded. Every wave runs the same code, so a
- * store by another wave of the workgroup lies on such a path too. Acquiring from further away writes everything.
+ * What has been written is a set of 32 bits, onto which the objects are folded. Every wave meets the same barriers, so a
+ * store that one of those publishes lies on such a path too. Acquiring in any other way writes everything.
  */
 import { AtomicOrdering } from "../../ir/instructions.ts";
 import { AddressSpace } from "../../ir/types.ts";
@@ -36,10 +36,9 @@ function writtenBy(fn: MachineFunction, inst: Inst): number {
   if (opcode === Op.G_FENCE) return isBeyondWorkgroup(fn, inst, scopeOfOperand(fn.imm(inst, 1))) ? EVERYTHING : 0;
   const access = fn.memory(inst);
   if (!access) return isIntrinsicOpcode(opcode) && HARMLESS.test(intrinsicName(fn, inst)) ? 0 : EVERYTHING;
+  // What it acquires may have been stored on another path.
+  if (access.ordering > AtomicOrdering.Monotonic && access.is(Access.Load)) return EVERYTHING;
   if (isDataShare(access.addressSpace) || access.addressSpace === AddressSpace.Private) return 0;
-  if (access.ordering > AtomicOrdering.Monotonic && isBeyondWorkgroup(fn, inst, access.scope)) {
-    return EVERYTHING;
-  }
   return access.is(Access.Store) ? objectBits(access) : 0;
 }
 

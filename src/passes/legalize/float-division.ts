@@ -2,7 +2,7 @@
 import { Op, opcode } from "../../isa/opcodes.ts";
 import type { Reg } from "../../isa/registers.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
-import { type Inst, InstFlag, Kind, NO_INST, NO_USE, Predicate } from "../../mir/operands.ts";
+import { type Inst, InstFlag, Kind, NO_INST, Predicate } from "../../mir/operands.ts";
 import { definedBy, floatConstantOf, operandRegs } from "../../mir/queries.ts";
 import { s1, s16, s32, s64 } from "../../mir/types.ts";
 import { FloatClass, Floats } from "../float-builder.ts";
@@ -119,7 +119,6 @@ function legalizeSquareRoot(b: Rewriter, inst: Inst): Reg {
   const f = new Floats(b, b.typeAt(inst, 0));
   const x = b.operand(inst, 1);
   if (lacksHalf(b, f.type)) return promote(b, inst);
-  if (f.type !== s64) fuseReciprocals(b, f, inst);
   const isFromHalf = definedBy(fn, x, Op.G_FPEXT) !== NO_INST;
   if (
     f.type === s16 ||
@@ -139,26 +138,6 @@ function legalizeSquareRoot(b: Rewriter, inst: Inst): Reg {
   const root = !isDouble && keepsDenormals(fn, s32) ? rootByNeighbours(f, scaled) : rootByIteration(f, scaled);
   const isOwnRoot = f.isClass(scaled, FloatClass.Zero | FloatClass.PositiveInfinity);
   return b.select(isOwnRoot, scaled, f.scaleIf(isSmall, root, -exponent / 2));
-}
-
-/** Where both may be contracted, and need not be exact, a reciprocal of `root` comes from the root's operand. */
-function fuseReciprocals(b: Rewriter, f: Floats, root: Inst): void {
-  const { fn } = b;
-  const isApproximate = (inst: Inst): boolean => permits(fn, inst, InstFlag.ApproximateFunctions);
-  const mayFuse = (inst: Inst): boolean =>
-    permits(fn, inst, InstFlag.AllowContract) &&
-    (f.type === s16 || isApproximate(inst) || fn.hasFlag(inst, InstFlag.Within1Ulp));
-  if (!mayFuse(root)) return;
-  const x = fn.reg(root, 1);
-  for (let use = fn.firstUse(fn.reg(root, 0)); use !== NO_USE; use = fn.nextUse(use)) {
-    const quotient = fn.user(use);
-    const numerator = fn.opcode(quotient) === Op.G_FDIV ? floatConstantOf(fn, fn.reg(quotient, 1)) : undefined;
-    if ((numerator !== 1 && numerator !== -1) || !mayFuse(quotient)) continue;
-    const isTiny =
-      f.type === s32 && keepsDenormals(fn, s32) && !isApproximate(root) && f.is(x, Predicate.Olt, 2 ** -126);
-    const result = isTiny ? f.scaleIf(isTiny, f.hardware("rsq", f.scaleIf(isTiny, x, 24)), 12) : f.hardware("rsq", x);
-    fn.replaceUses(fn.reg(quotient, 0), numerator === 1 ? result : f.neg(result));
-  }
 }
 
 /** The estimate s is within an ulp. Its neighbour n is nearer exactly when x lies beyond n * s. */

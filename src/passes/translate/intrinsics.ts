@@ -11,7 +11,7 @@ import { elementBits, laneCount, s1, s32, vector } from "../../mir/types.ts";
 import { multiplyAddOpcode } from "../floats.ts";
 import { INPUT_INTRINSICS } from "../module/needs.ts";
 import { castAddressSpace, pointsInto } from "./address-spaces.ts";
-import { computableOperand, computed, computedType, flagsOf, translateCast } from "./arithmetic.ts";
+import { computable, computableOperand, computed, computedType, flagsOf, translateCast } from "./arithmetic.ts";
 import { fmaToOdd } from "./bfloat.ts";
 import { stateTranslations } from "./hardware-state.ts";
 import { readInput, readReturnAddress } from "./inputs.ts";
@@ -55,9 +55,11 @@ const reduction =
   (opcode: Op): Translation =>
   (t, call) => {
     const count = t.body.callSite(call).argumentCount;
-    const lanes = Array.from({ length: count }, (_, index) => t.b.lanes(computableOperand(t, call, index))).flat();
-    const result = lanes.reduce((left, right) => t.b.binary(opcode, left, right, flagsOf(t, call)));
-    return computed(t, result, t.body.type(call));
+    const type = t.body.type(call);
+    const lanes = Array.from({ length: count }, (_, index) => t.b.lanes(t.operand(call, index))).flat();
+    const step = (left: Reg, right: Reg): Reg =>
+      t.b.binary(opcode, computable(t, left, type), computable(t, right, type), flagsOf(t, call));
+    return lanes.reduce((left, right) => computed(t, step(left, right), type));
   };
 
 const threeWayCompare =
