@@ -2,8 +2,10 @@
  * Checks many random programs against the reference evaluator in `test/random`.
  *
  *     npx tsx scripts/random-programs.ts [--from SEED] [--count N] [--seeds A,B] [--cpus A,B] [--show N] [--stop]
+ *       [--verify N]
  *
  * Faults are listed by kind, and the first `--show` of each kind are shrunk and printed. `--stop` ends at the first.
+ * The verifier takes as long as the compiler, so it checks the passes of only every Nth program: by default, the fourth.
  */
 import { parseArgs } from "node:util";
 import { check, kindOf, report } from "../test/random/check.ts";
@@ -16,6 +18,7 @@ const { values: flags } = parseArgs({
     seeds: { type: "string" },
     cpus: { type: "string" },
     show: { type: "string", default: "1" },
+    verify: { type: "string", default: "4" },
     stop: { type: "boolean", default: false },
   },
 });
@@ -26,7 +29,8 @@ const seeds =
 const faults = new Map<string, number[]>();
 let [right, compared] = [0, 0];
 for (const seed of seeds) {
-  const generated = generate(seed, flags.cpus?.split(","));
+  const { program, options } = generate(seed, flags.cpus?.split(","));
+  const generated = { program, options: { ...options, verify: seed % Number(flags.verify) === 0 } };
   const outcome = check(generated);
   compared += outcome.compared;
   if (outcome.fault === undefined) {

@@ -22,7 +22,8 @@ export class Builder {
   readonly used = new Set<Value>();
   readonly withdrawn: Withdrawn = new Set();
   readonly probes: Statement[] = [];
-  private count = 0;
+  /** Of the values so far. */
+  count = 0;
 
   constructor(
     readonly random: Random,

@@ -2,7 +2,15 @@
 import { type Builder, poisonOf } from "./builder.ts";
 import { encode } from "./exact-floats.ts";
 import * as floats from "./floats.ts";
-import { CASTS, type Expression, FLOAT_IDIOMS, INTEGER_IDIOMS, parseIdioms } from "./idioms.ts";
+import {
+  BOUNDED_OPERATIONS,
+  CASTS,
+  type Expression,
+  FLOAT_IDIOMS,
+  INTEGER_IDIOMS,
+  parseIdioms,
+  RANGE_USERS,
+} from "./idioms.ts";
 import * as integers from "./integers.ts";
 import { constant, type Value } from "./program.ts";
 import type { Random } from "./random.ts";
@@ -11,7 +19,9 @@ import { aggregate, FLOATS, half, i1, i8, i16, i32, i64, integer, ones, shaped, 
 import * as waves from "./waves.ts";
 
 const IDIOMS = { integer: parseIdioms(INTEGER_IDIOMS), float: parseIdioms(FLOAT_IDIOMS), pointer: [] };
+const BOUNDED = { operations: parseIdioms(BOUNDED_OPERATIONS), users: parseIdioms(RANGE_USERS) };
 const USUAL_SCALARS = [i1, i8, i16, i16, i32, i32, i32, i32, i64, i64, integer(128), half, single, single, ...FLOATS];
+const COMMON_SCALARS = [i16, i32, i32, i32, i64, i64, half, single, single];
 const MAX_VECTOR_BITS = 256;
 
 /** Returns nothing if it cannot make that type. */
@@ -56,6 +66,7 @@ export class Expressions {
       this.member,
       this.rarity,
       this.identity,
+      this.bounded,
     ];
     this.producers = [operation, operation, operation, idiom, idiom, idiom, comparison, conversion, conversion];
     this.producers = [...random.some(this.producers, 0.8), ...random.some([...others, ...others], 0.4)];
@@ -86,7 +97,7 @@ export class Expressions {
 
   /** An old value, a constant, an input or a new expression. */
   value(type: Type): Value {
-    if (this.random.chance(0.5 / (1 + this.depth ** 2 / 2))) return this.compute(type);
+    if (this.random.chance((this.isDense ? 0.15 : 0.5) / (1 + this.depth ** 2 / 2))) return this.compute(type);
     if (!type.members && this.random.chance(0.2)) return this.constant(type);
     const old = this.b.scope.filter((value) => value.type === type);
     return old.length > 0 && this.random.chance(0.6) ? this.random.pick(old) : this.input(type);
@@ -172,6 +183,27 @@ export class Expressions {
     return build(whole);
   }
 
+  /** An operation on narrow operands, and a user that goes wrong if its range is taken to be smaller than it is. */
+  private bounded(type: Type): Value | undefined {
+    const { random } = this;
+    const { kind, bits } = type.scalar;
+    if (kind !== "integer" || bits < 8) return undefined;
+    const width = random.pick([8, 12, 16, 20, 23, 24, 31, 32, 32, random.below(bits)].filter((each) => each < bits));
+    const near = (): number => Math.min(bits - 1, Math.max(1, width + random.pick([0, 0, 0, -1, 1])));
+    const sign = random.pick(["u", "u", "s"]);
+    const operand = (): string => (random.chance(0.85) ? sign : random.pick(["u", "s"])) + near();
+    const placeholders: Record<string, () => Expression> = {
+      a: operand,
+      e: () => fill(random.pick(BOUNDED.operations)),
+      width: () => `${near()}`,
+      rest: () => `${bits - near()}`,
+      mask: () => `${ones(near())}`,
+    };
+    const fill = (part: Expression): Expression =>
+      typeof part === "string" ? (placeholders[part]?.() ?? part) : part.map(fill);
+    return this.idiom(type, fill(random.pick(BOUNDED.users)));
+  }
+
   /** An expression of the type that `CASTS[name]` gives, as a `type`. */
   private cast(type: Type, name: string, expression: Expression): Value {
     const other = CASTS[name](type.scalar);
@@ -184,7 +216,7 @@ export class Expressions {
     const { b, random } = this;
     const { kind, bits } = type.scalar;
     if (/^[-\d]/.test(name))
-      return b.splat(type, kind === "float" ? (encode(type.scalar, Number(name)) as bigint) : Number(name));
+      return b.splat(type, kind === "float" ? (encode(type.scalar, Number(name)) as bigint) : BigInt(name));
     if (name === "c" || name === "d") return this.constant(type);
     if (name === "~c")
       return constant(

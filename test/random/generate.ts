@@ -20,6 +20,8 @@ export interface Case {
 }
 
 const MAX_NESTING = 3;
+/** Beyond this a program is wound up: many small ones find more in the same time than a few large ones. */
+const MOST_VALUES = 100;
 const CHUNK = integer(32, 4);
 
 export function generate(seed: number, processors: readonly string[] = PROCESSORS): Case {
@@ -43,6 +45,9 @@ class Generator {
   private readonly workItems: number;
   private readonly kinds: (() => void)[];
   private readonly hasFlat: boolean;
+  private readonly isDense: boolean;
+  /** Of the values that have a user, how many are stored too. */
+  private readonly keptShare: number;
   private nesting = 0;
   private hasCalls = false;
   /** Of each region in reach. */
@@ -65,17 +70,20 @@ class Generator {
     );
     // Few work-items are quick to evaluate. Many reach the upper half of a mask, and a second wave.
     this.workItems = random.chance(0.06) ? 70 : random.pick([1, 5, 6, 7, 8]);
-    this.e = new Expressions(this.b, this.workItems);
+    this.isDense = random.chance(0.35);
+    this.keptShare = random.pick([0.03, 0.03, 0.3]);
+    this.e = new Expressions(this.b, this.workItems, this.isDense);
     this.kinds = [this.expression, this.expression, this.expression];
-    if (random.chance(0.5)) this.kinds.push(...random.some([this.branch, this.branch, this.loop, this.call], 0.4));
+    if (!this.isDense && random.chance(0.6))
+      this.kinds.push(...random.some([this.branch, this.branch, this.loop, this.call], 0.4));
   }
 
   program(): Program {
     const { b, random } = this;
-    if (random.chance(0.35)) this.addRegions();
-    const isCrowded = random.chance(0.2);
+    if (!this.isDense && random.chance(0.5)) this.addRegions();
+    const isCrowded = !this.isDense && random.chance(0.25);
     const crowd = isCrowded ? Array.from({ length: random.between(8, 40) }, () => this.e.input(this.e.anyType())) : [];
-    this.statements(random.between(2, 9));
+    this.statements(this.isDense ? random.between(15, 30) : random.between(2, 9));
     for (const value of crowd) b.output(value);
     for (const base of this.regions) this.eachChunk(base, (address) => b.output(memory.load(b, CHUNK, address)));
 
@@ -102,17 +110,18 @@ class Generator {
     const start = b.scope.length;
     this.nesting++;
     for (let index = 0; index < count; index++)
-      random.pick(this.nesting > MAX_NESTING ? [this.expression] : this.kinds).call(this);
+      random.pick(this.nesting > MAX_NESTING || b.count > MOST_VALUES ? [this.expression] : this.kinds).call(this);
     const values = finish();
     this.nesting--;
     for (const value of b.scope.slice(start)) {
-      if (isData(value.type) && random.chance(b.used.has(value) || values.includes(value) ? 0.05 : 1)) b.output(value);
+      if (isData(value.type) && random.chance(b.used.has(value) || values.includes(value) ? this.keptShare : 1))
+        b.output(value);
     }
     return values;
   }
 
   private anyType(): Type {
-    return this.random.chance(0.08) ? this.e.anyAggregate() : this.e.anyType();
+    return !this.isDense && this.random.chance(0.08) ? this.e.anyAggregate() : this.e.anyType();
   }
 
   private types(most: number): Type[] {

@@ -79,6 +79,19 @@ fneg (pick x y c d); fneg (pick x y (fneg z) c); fabs (pick x y z c); fmul x (pi
 pick x 0 x 0; pick x c x c; pick x -0 x -0; maxnum (minnum x 4) -2; minnum (maxnum x 0.5) 2; minimum (minimum x y) z; maximum (minimum x y) z; minimum (maximum x 0) 1; fsub (fneg x) y; fsub x (fneg y); fmul (fneg x) (fneg y); fmul (fabs x) (fabs x); fma x 1 y; fma x y 0; fma x y -0
 `;
 
+/** `a` is a new value of about some `width`, which `mask` covers and `rest` completes. */
+export const BOUNDED_OPERATIONS = `
+add a a; add a a; sub a a; mul a a; or a a; and a x; xor a a; shl a 1; shl a (and x 1); lshr a 1; ashr a 1; lshr a (and x 3); add a 1; add a -1; mul a 3
+umin a x; umax a a; smin a a; smax a a; abs a; udiv a 3; urem x a; sdiv a 3; srem x a; pick x y a a; pick x y a c; ctpop a; ctlz a; cttz a; fshr a a k
+uadd.sat a a; usub.sat a a; wide (lshr (mul a a) width); narrow (add a a); xor a -1; sub 0 a; float (int a); or a 0; or a 0
+`;
+
+/** `e` is one of those. */
+export const RANGE_USERS = `
+lshr e width; ashr e width; and e mask; ashr (shl e rest) rest; lshr (shl e rest) rest; mul e a; mul e e; add (mul e a) x; add e e; shl e 1; udiv e a; sdiv e a; urem e 7
+pick e a x y; pick e e x y; pick e 0 x y; pick e mask x y; smin e mask; umin e mask; smax e 0; or e (shl x width); add e (shl x width); narrow e; wide e; float (int e); abs e
+`;
+
 export type Expression = string | readonly Expression[];
 
 export function parseIdioms(table: string): Expression[] {
