@@ -231,6 +231,8 @@ export interface InstructionInfo {
   /** Explicit operands in MIR's order, results first. */
   readonly operands: readonly OperandInfo[];
   readonly defCount: number;
+  /** Some operand is tied, or clobbered early. */
+  readonly hasConstraints: boolean;
   /** By `Role`: the index of the first such operand, or -1. */
   readonly slot: Int8Array;
   /** As in wave64: `VCC` stands for `target.vcc`. */

@@ -150,6 +150,7 @@ function complete(op: Opcode, stem: string, given: Row): InstructionInfo {
     traits: row.traits,
     operands,
     defCount: row.results.length,
+    hasConstraints: operands.some(({ tiedTo, isEarlyClobber }) => tiedTo >= 0 || isEarlyClobber),
     slot,
     implicitDefs: row.implicitDefs ?? NO_REGISTERS,
     implicitUses: row.implicitUses ?? NO_REGISTERS,

@@ -110,8 +110,8 @@ export class Builder {
 
   private addTableOperands(inst: Inst): void {
     const { fn } = this;
-    const { operands, implicitDefs, implicitUses } = describe(fn.opcode(inst));
-    for (let index = 0; index < operands.length; index++) {
+    const { operands, implicitDefs, implicitUses, hasConstraints } = describe(fn.opcode(inst));
+    for (let index = 0; hasConstraints && index < operands.length; index++) {
       const { tiedTo, isEarlyClobber } = operands[index];
       if (tiedTo >= 0 && fn.isReg(inst, index)) fn.tie(inst, index, tiedTo);
       if (isEarlyClobber) fn.setRegFlags(inst, index, fn.regFlags(inst, index) | RegFlag.EarlyClobber);
@@ -125,6 +125,6 @@ export class Builder {
   }
 
   private addImplicit(inst: Inst, reg: Reg, flags: RegFlag): void {
-    this.fn.addReg(inst, reg === VCC ? this.fn.target.vcc : reg, flags);
+    this.fn.addPhysical(inst, reg === VCC ? this.fn.target.vcc : reg, flags);
   }
 }

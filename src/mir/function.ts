@@ -9,7 +9,6 @@
 import { Trait } from "../isa/instruction-info.ts";
 import { Op } from "../isa/opcodes.ts";
 import type { Reg } from "../isa/registers.ts";
-import { describe } from "../isa/table.ts";
 import type { Target } from "../isa/target.ts";
 import { type Scratch, scratch } from "../support/scratch.ts";
 import type { FunctionInfo } from "./function-info.ts";
@@ -158,11 +157,6 @@ export class MachineFunction extends InstructionStore {
   /** `NO_BLOCK` once it is detached or erased. */
   blockOf(inst: Inst): Block {
     return this.insts[inst * InstField.Size + InstField.Block] as Block;
-  }
-
-  /** The traits of its opcode. */
-  traits(inst: Inst): Trait {
-    return describe(this.opcode(inst)).traits;
   }
 
   isPhi(inst: Inst): boolean {

@@ -4,9 +4,11 @@
  * Passes see handles and named accessors. An operand is an instruction and an index. Each virtual register
  * knows its definition and has a list of its uses, which every edit here keeps current.
  */
+import type { Trait } from "../isa/instruction-info.ts";
 import type { Opcode } from "../isa/opcodes.ts";
 import { NO_CLASS, type RegClass } from "../isa/register-classes.ts";
 import { type Reg, type SubReg, WHOLE } from "../isa/registers.ts";
+import { describe } from "../isa/table.ts";
 import type { Position } from "../support/diagnostics.ts";
 import { grown } from "../support/growth.ts";
 import { checkLimit } from "../support/limits.ts";
@@ -39,6 +41,10 @@ export enum InstField {
   Position,
   /** Index into `accesses`; 0 for none. */
   Memory,
+  /** Those of its opcode. */
+  Traits,
+  /** 1 from `settle` until one of its registers is replaced. */
+  IsSettled,
   Size,
 }
 
@@ -70,6 +76,11 @@ enum RegField {
   Size,
 }
 
+/** A finished function's arrays, zeroed, for the next. Fresh ones cost a fault for each page, and miss the cache. */
+let spare: { readonly insts: Int32Array; readonly operands: Int32Array; readonly regs: Int32Array } | undefined;
+const MAX_SPARE = 1 << 22;
+const RELEASED = new Int32Array(0);
+
 export class InstructionStore {
   protected insts: Int32Array;
   private operands: Int32Array;
@@ -89,9 +100,23 @@ export class InstructionStore {
     private readonly maxInstructions = Infinity,
   ) {
     const size = expectedInstructions + 16;
-    this.insts = new Int32Array(size * InstField.Size);
-    this.operands = new Int32Array(size * 4 * OperandField.Size);
-    this.regs = new Int32Array(size * RegField.Size);
+    const reused = spare && spare.insts.length >= size * InstField.Size ? spare : undefined;
+    this.insts = reused?.insts ?? new Int32Array(size * InstField.Size);
+    this.operands = reused?.operands ?? new Int32Array(size * 4 * OperandField.Size);
+    this.regs = reused?.regs ?? new Int32Array(size * RegField.Size);
+    if (reused) spare = undefined;
+  }
+
+  /** Ends the life of every instruction and register. */
+  releaseStorage(): void {
+    const { insts, operands, regs } = this;
+    if (operands.length <= MAX_SPARE && insts.length > (spare?.insts.length ?? 0)) {
+      insts.fill(0, 0, this.instLimit * InstField.Size);
+      operands.fill(0, 0, this.operandsEnd);
+      regs.fill(0, 0, this.regLimit * RegField.Size);
+      spare = { insts, operands, regs };
+    }
+    this.insts = this.operands = this.regs = RELEASED;
   }
 
   // Virtual registers
@@ -176,6 +201,7 @@ export class InstructionStore {
     for (let use = this.firstUse(from); use !== NO_USE; use = this.firstUse(from)) {
       this.unlink(use);
       this.operands[use + OperandField.Value] = to;
+      this.insts[this.user(use) * InstField.Size + InstField.IsSettled] = 0;
       this.link(use);
     }
   }
@@ -193,6 +219,7 @@ export class InstructionStore {
     if (at + InstField.Size > this.insts.length) this.makeRoom(position);
     const insts = this.insts;
     insts[at + InstField.Opcode] = opcode;
+    insts[at + InstField.Traits] = describe(opcode).traits;
     insts[at + InstField.Block] = NO_BLOCK;
     insts[at + InstField.Operands] = this.operandsEnd;
     insts[at + InstField.Position] = position;
@@ -205,6 +232,20 @@ export class InstructionStore {
 
   setOpcode(inst: Inst, opcode: Opcode): void {
     this.insts[inst * InstField.Size + InstField.Opcode] = opcode;
+    this.insts[inst * InstField.Size + InstField.Traits] = describe(opcode).traits;
+  }
+
+  traits(inst: Inst): Trait {
+    return this.insts[inst * InstField.Size + InstField.Traits];
+  }
+
+  /** Notes that there is nothing to simplify in it, for as long as it has the same operands. */
+  settle(inst: Inst): void {
+    this.insts[inst * InstField.Size + InstField.IsSettled] = 1;
+  }
+
+  isSettled(inst: Inst): boolean {
+    return this.insts[inst * InstField.Size + InstField.IsSettled] === 1;
   }
 
   flags(inst: Inst): InstFlag {
@@ -320,7 +361,11 @@ export class InstructionStore {
   }
 
   addImm(inst: Inst, low: number, high: number = low >> 31, kind: Kind = Kind.Immediate): void {
-    this.write(this.append(inst), kind, low, high);
+    this.store(this.append(inst), kind, low, high);
+  }
+
+  addPhysical(inst: Inst, reg: Reg, flags: RegFlag): void {
+    this.store(this.append(inst), flags, reg, 0);
   }
 
   addNamed(inst: Inst, kind: Kind, name: string, offset = 0, relocation: Relocation = 0): void {
@@ -429,13 +474,11 @@ export class InstructionStore {
     const insts = this.insts;
     const count = insts[record + InstField.Count];
     let at = insts[record + InstField.Operands] + count * OperandField.Size;
-    if (count === insts[record + InstField.Capacity]) {
-      if (at === this.operandsEnd && at + OperandField.Size <= this.operands.length) {
-        this.operandsEnd = at + OperandField.Size;
-        insts[record + InstField.Capacity] = count + 1;
-      } else {
-        at = this.relocate(inst, count * 2 + 2);
-      }
+    if (at === this.operandsEnd && at + OperandField.Size <= this.operands.length) {
+      this.operandsEnd = at + OperandField.Size;
+      insts[record + InstField.Capacity] = count + 1;
+    } else if (count === insts[record + InstField.Capacity]) {
+      at = this.relocate(inst, count * 2 + 2);
     }
     insts[record + InstField.Count] = count + 1;
     this.operands[at + OperandField.Owner] = inst;
@@ -462,11 +505,17 @@ export class InstructionStore {
     this.write(to, operands[from + OperandField.Bits], operands[from + OperandField.Value], high);
   }
 
-  private write(at: number, bits: number, value: number, high: number): void {
+  /** For an operand that is on no use list. */
+  private store(at: number, bits: number, value: number, high: number): void {
     const operands = this.operands;
     operands[at + OperandField.Bits] = bits;
     operands[at + OperandField.Value] = value;
     operands[at + OperandField.High] = high;
+  }
+
+  private write(at: number, bits: number, value: number, high: number): void {
+    const operands = this.operands;
+    this.store(at, bits, value, high);
     if (value <= 0 || (bits & Packing.KindMask) !== Kind.Register || !this.tracksUses) return;
     if (bits & RegFlag.Def) this.regs[value * RegField.Size + RegField.Definition] = operands[at + OperandField.Owner];
     else this.link(at);

@@ -40,14 +40,23 @@ const simplify = dispatch(
   idioms,
 );
 
+/** Legalizing makes more of these, which must meet the old ones, or tells more about their operands. */
+const REVISITED = new Uint8Array(Op.Count);
+for (const opcode of [Op.G_CONSTANT, Op.G_FCONSTANT, Op.G_FCANONICALIZE, Op.G_UNMERGE_VALUES, Op.G_TRUNC])
+  REVISITED[opcode] = 1;
+
 export function combine(fn: MachineFunction): void {
   if (fn.info.isStrict) return;
   const values = new ValueTable(fn, fn.instLimit >> 1);
   const dominates = (earlier: Inst, inst: Inst): boolean =>
     fn.blockOf(earlier) === fn.blockOf(inst) || controlFlow(fn).dominates(fn.blockOf(earlier), fn.blockOf(inst));
   rewriteAll(new Rewriter(fn), (b, inst) => {
+    const opcode = fn.opcode(inst);
+    if (opcode >= Op.Count || (fn.isSettled(inst) && !REVISITED[opcode])) return UNCHANGED;
     const simpler = simplify(b, inst);
-    if (simpler !== UNCHANGED || !isPure(fn, inst)) return simpler;
+    if (simpler !== UNCHANGED) return simpler;
+    fn.settle(inst);
+    if (!isPure(fn, inst)) return UNCHANGED;
     const earlier = values.enter(inst, dominates);
     if (earlier === NO_INST) return UNCHANGED;
     fn.setFlags(earlier, fn.flags(earlier) & fn.flags(inst));

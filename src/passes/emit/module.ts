@@ -120,6 +120,7 @@ export class ModuleEmitter {
     }
     const symbol = this.startFunction(fn, section, os === "mesa3d" && info.isKernel ? program : undefined);
     const codeSize = this.code.emit(fn, number, section);
+    fn.releaseStorage();
 
     out.position = info.ir.position;
     if (program && os === "amdhsa") {
