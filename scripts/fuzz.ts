@@ -1,5 +1,6 @@
 /**
- * Gives mutants to each reader, and to whatever works on what it reads. Lists crashes, hangs and internal errors.
+ * Gives mutants to each reader, and to whatever works on what it reads. Lists crashes, hangs, internal errors
+ * and refusals that leave state behind.
  *
  *     npx tsx scripts/fuzz.ts [--from N] [--count N] [--save FOLDER] [--seeds FOLDER] [READER...]
  *
@@ -14,6 +15,7 @@ import * as fuzz from "../test/fuzz/readers.ts";
 import { PROCESSORS } from "../test/random/generate.ts";
 
 const HANG_MILLISECONDS = 10_000;
+const SAMPLE_EVERY = 20;
 const LARGEST_SEED = 20_000;
 
 const { values: flags, positionals } = parseArgs({
@@ -77,6 +79,8 @@ for (const reader of positionals.length > 0 ? (positionals as fuzz.Reader[]) : f
         return fuzz.attempt(trial);
       });
       if (isTaken) taken++;
+      else if (number % SAMPLE_EVERY === 0 && !fuzz.freshSamples.includes(fuzz.sample(number / SAMPLE_EVERY)))
+        throw new Error("the next compilation gives other code than a fresh one");
     } catch (error) {
       const kind = (trial ? "" : "in a seed: ") + kindOf(error as Error);
       const known = faults.get(kind) ?? { count: 0, number, trial };

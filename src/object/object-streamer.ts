@@ -190,7 +190,8 @@ export class ObjectStreamer extends Streamer {
     for (const symbol of this.symbols.values()) {
       const isUndefined = symbol.section === Nowhere.Undefined;
       if (isUndefined && symbol.binding === Binding.Local) symbol.binding = Binding.Global;
-      if (!symbol.isTemporary && !(isUndefined && symbol.definition !== undefined)) symbols.add(symbol);
+      const isKept = !symbol.isTemporary || (!isUndefined && symbol.binding !== Binding.Local);
+      if (isKept && !(isUndefined && symbol.definition !== undefined)) symbols.add(symbol);
     }
     const sections = Array.from(this.builders.values(), (builder) => builder.finish(symbols, this.builders));
     const { osAbi, abiVersion, flags } = identityOf(this.target, this.version);

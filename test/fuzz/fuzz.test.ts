@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { attempt, readers, trialOf } from "./readers.ts";
+import { attempt, freshSamples, readers, sample, trialOf } from "./readers.ts";
 
 test.each(readers)("a mutant for the %s reader is taken, or refused with a diagnostic", (reader) => {
   const verdicts = Array.from({ length: 60 }, (_, number) => attempt(trialOf(reader, number)));
   expect(new Set(verdicts)).toEqual(new Set([true, false]));
+  expect(freshSamples.map((_, number) => sample(number))).toEqual(freshSamples);
 });

@@ -171,6 +171,11 @@ export const randomFor = (number: number): Random => new Random(Math.imul(number
 
 export const trialOf = (reader: Reader, number: number): Trial => READERS[reader](randomFor(number));
 
+/** What an example compiles to, which must not depend on what has failed before. */
+export const sample = (number: number): string =>
+  compile(written[number % written.length], { cpu: "gfx1100", output: "asm" }).code;
+export const freshSamples = written.map((_, number) => sample(number));
+
 /** Whether the input was taken. Throws what is no diagnostic. */
 export function attempt({ uses }: Trial): boolean {
   const verdicts = uses.map((use) => {

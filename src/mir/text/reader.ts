@@ -7,7 +7,7 @@ import { printString } from "../../ir/print.ts";
 import { readModule } from "../../ir/read.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import { fail, type Position, Source } from "../../support/diagnostics.ts";
-import { yamlComplaint } from "../../support/yaml.ts";
+import { withPlainBlanks, yamlComplaint } from "../../support/yaml.ts";
 import { MachineFunction, Property } from "../function.ts";
 import { FunctionInfo } from "../function-info.ts";
 import type { MachineModule } from "../module.ts";
@@ -40,7 +40,7 @@ export class MirFile {
     let embedded: Node | undefined;
     // Every scalar is read as a string, and the field says what it means.
     const options = { schema: "failsafe", prettyErrors: false };
-    for (const { errors, contents } of parseAllDocuments(this.text.replaceAll("\u00a0", " "), options)) {
+    for (const { errors, contents } of parseAllDocuments(withPlainBlanks(this.text), options)) {
       if (errors.length > 0) fail(this.position(errors[0].pos[0]), yamlComplaint(errors[0]));
       if (isMap(contents)) this.documents.push(contents);
       else if (!contents || (isScalar(contents) && !contents.value)) continue;

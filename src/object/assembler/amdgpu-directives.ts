@@ -5,7 +5,7 @@ import { fail, type Position } from "../../support/diagnostics.ts";
 import { alignUp } from "../../support/integers.ts";
 import { checkLimit, Limit } from "../../support/limits.ts";
 import { didYouMean } from "../../support/spelling.ts";
-import { yamlComplaint } from "../../support/yaml.ts";
+import { withPlainBlanks, yamlComplaint } from "../../support/yaml.ts";
 import {
   type DescriptorField,
   defaultDescriptor,
@@ -124,12 +124,8 @@ function readKernelHeader(asm: Assembler): void {
 function readYaml(asm: Assembler, end: string): MetadataMap {
   const first = asm.cursor.position;
   const text = asm.cursor.text(first, findEnd(asm, end));
-  // Blanks that people's editors leave, and that YAML would take for content. The length stays the same.
-  const clean = text.replace(/^[\t \u00a0]+|(?<![\t \u00a0])[\t \u00a0]+$|(?<=[:-])\u00a0+/gm, (blanks) =>
-    " ".repeat(blanks.length),
-  );
   const stringTag = { tag: "!str", resolve: (scalar: string) => scalar };
-  const document = parseDocument(clean, {
+  const document = parseDocument(withPlainBlanks(text), {
     customTags: [stringTag],
     intAsBigInt: true,
     prettyErrors: false,
