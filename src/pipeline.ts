@@ -31,6 +31,7 @@ import { mergeBufferAccesses } from "./passes/merge/buffers.ts";
 import { mergePointerAccesses } from "./passes/merge/pointers.ts";
 import { chooseModes } from "./passes/modes/modes.ts";
 import { switchModes } from "./passes/modes/switches.ts";
+import { combineDpp } from "./passes/optimize/dpp.ts";
 import { foldOperands } from "./passes/optimize/fold-operands.ts";
 import { dropRepeatedM0 } from "./passes/optimize/m0.ts";
 import { dropRepeatedCompares, shareOperands } from "./passes/optimize/repeats.ts";
@@ -84,6 +85,7 @@ export const pipeline: readonly Pass[] = [
   { name: "frame-indices", run: resolveFrameIndices },
   { name: "fold-operands", run: foldOperands },
   { name: "share-operands", run: shareOperands, when: optimizing },
+  { name: "gcn-dpp-combine", run: combineDpp, when: optimizing },
   // masks
   { name: "masks", run: lowerMasks },
   { name: "m0", run: dropRepeatedM0, when: optimizing },

@@ -69,6 +69,8 @@ export class LaneTable {
   slotCount = 0;
   laneCount: number = Unit.Count;
   usesAgprs = false;
+  /** If false, operands count only if they name a virtual register that has lanes already. */
+  admitsRegisters = true;
   /** In layout order. An index into this is a block's *rank*. */
   readonly blocks: Block[] = [];
   /** By rank: the block's entry slot. One more element ends the last block. */
@@ -183,6 +185,7 @@ export class LaneTable {
       const bits = records[at + OperandField.Bits];
       if (bits & Packing.KindMask) continue;
       const reg = records[at + OperandField.Value] as Reg;
+      if (!this.admitsRegisters && (reg <= 0 || this.firstLanes[reg] === 0)) continue;
       let lane = firstUnit(reg);
       let dwords = dwordsOf(reg);
       if (reg <= 0 && (lane === Unit.ExecLo || lane === Unit.Mode || lane === Unit.ExecHi)) {

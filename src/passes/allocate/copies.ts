@@ -1,4 +1,5 @@
 /** Turns copies between physical registers, and the moves that stand for two, into real instructions. */
+
 import { isInlineConstant } from "../../isa/constants.ts";
 import { SourceModifier, ValueType } from "../../isa/instruction-info.ts";
 import { opcode } from "../../isa/opcodes.ts";
@@ -7,16 +8,20 @@ import {
   File,
   fileOf,
   firstUnit,
+  NO_REG,
   overlaps,
   partOf,
   physical,
   type Reg,
   SCC,
   subReg,
+  Unit,
 } from "../../isa/registers.ts";
+import type { Target } from "../../isa/target.ts";
 import type { Builder } from "../../mir/builder.ts";
-import { moveOpcode, S_MOV_B64, V_ACCVGPR_WRITE } from "../../mir/moves.ts";
-import { type Inst, RegFlag } from "../../mir/operands.ts";
+import type { MachineFunction } from "../../mir/function.ts";
+import { isConstantMove, moveOpcode, S_MOV_B32, S_MOV_B64, V_ACCVGPR_WRITE, V_MOV_B32 } from "../../mir/moves.ts";
+import { type Inst, InstFlag, RegFlag } from "../../mir/operands.ts";
 import { fail } from "../../support/diagnostics.ts";
 
 const V_MOV_B64 = opcode("V_MOV_B64_e32");
@@ -102,8 +107,7 @@ function emitConditionCopy(b: Builder, to: Reg, from: Reg): void {
 export function emitConstant64(b: Builder, to: Reg, low: number, high: number): void {
   const { target } = b.fn;
   const file = fileOf(to);
-  const isShort = isInlineConstant(ValueType.I64, low, high, target) || (high === 0 && low >= 0);
-  if (isShort && (file === File.Scalar || target.hasMove64)) {
+  if (isOneMove(low, high, target) && (file === File.Scalar || target.hasMove64)) {
     b.begin(file === File.Scalar ? S_MOV_B64 : V_MOV_B64)
       .def(to)
       .imm(low, high)
@@ -119,3 +123,45 @@ export function emitConstant64(b: Builder, to: Reg, low: number, high: number): 
     .imm(high)
     .end();
 }
+
+/** Makes one move of `second` and the instruction before it, if they set the halves of a pair that one move can. */
+export function joinMoves(b: Builder, second: Inst): void {
+  const { fn } = b;
+  const first = fn.previous(second);
+  const op = fn.opcode(second);
+  if (fn.opcode(first) !== op || !(op === S_MOV_B32 || (op === V_MOV_B32 && fn.target.hasPackedFloat32))) return;
+  const isAscending = firstUnit(fn.reg(first, 0)) < firstUnit(fn.reg(second, 0));
+  const low = isAscending ? first : second;
+  const high = isAscending ? second : first;
+  const to = pairOf(fn, low, high, 0);
+  if (to === NO_REG || (fn.flags(first) | fn.flags(second)) & (InstFlag.AnyMode | InstFlag.Bundled)) return;
+  const from = pairOf(fn, low, high, 1);
+  const value = fn.imm(low, 1);
+  const areConstants = isConstantMove(fn, low) && isConstantMove(fn, high);
+  b.before(second);
+  if (from !== NO_REG) {
+    emitMove(b, to, from, NO_REG);
+  } else if (!areConstants) {
+    return;
+  } else if (op === S_MOV_B32 || fn.target.hasMove64) {
+    if (!isOneMove(value, fn.imm(high, 1), fn.target)) return;
+    emitConstant64(b, to, value, fn.imm(high, 1));
+  } else if (value === 0 && fn.imm(high, 1) === 0) {
+    b.begin(V_PK_MOV_B32).def(to).imm(SourceModifier.OpSelHi).imm(0).imm(SourceModifier.OpSelHi).imm(0);
+    b.imm(0).imm(0).imm(0).imm(0).imm(0).end();
+  } else {
+    return;
+  }
+  fn.erase(first);
+  fn.erase(second);
+}
+
+/** The aligned pair of numbered registers that two instructions' operands make, or `NO_REG`. */
+function pairOf(fn: MachineFunction, low: Inst, high: Inst, index: number): Reg {
+  const unit = firstUnit(fn.reg(low, index));
+  const isPair = fn.isReg(low, index) && fn.isReg(high, index) && fn.reg(high, index) === physical(unit + 1);
+  return isPair && unit % 2 === 0 && (unit < Unit.VccLo || unit >= Unit.Vgpr0) ? physical(unit, 2) : NO_REG;
+}
+
+const isOneMove = (low: number, high: number, target: Target): boolean =>
+  isInlineConstant(ValueType.I64, low, high, target) || (high === 0 && low >= 0);

@@ -5,6 +5,7 @@
  * spilled values, and then the registers saved for the caller. Spilled SGPRs live in the lanes of spare VGPRs, and
  * spilled VGPRs in spare AGPRs, while there are any.
  */
+
 import { type Liveness, NO_SEGMENT } from "../../analysis/liveness.ts";
 import { CallingConvention } from "../../ir/attributes.ts";
 import {
@@ -15,6 +16,7 @@ import {
   registerMaskName,
   STACK_POINTER,
 } from "../../isa/calling-convention.ts";
+import { Op } from "../../isa/opcodes.ts";
 import { agpr, dwordsOf, File, fileOf, firstUnit, NO_REG, physical, type Reg, Unit } from "../../isa/registers.ts";
 import { UnitSet } from "../../isa/unit-set.ts";
 import type { MachineFunction } from "../../mir/function.ts";
@@ -113,7 +115,11 @@ export class Frame {
   reserveVectors(usesAgprs: boolean): void {
     const { info, target } = this.fn;
     if (this.calleeSaved) {
-      this.savedSgprs.push(...this.unitsToSave(Unit.Sgpr0, Unit.VccLo));
+      const written = this.writtenUnits();
+      const { liveIns } = this.fn.blocks[this.fn.entry];
+      const isIntact = (reg: Reg): boolean =>
+        liveIns.includes(reg) && !written.has(firstUnit(reg)) && !this.clobbered.has(firstUnit(reg));
+      this.savedSgprs.push(...this.unitsToSave(Unit.Sgpr0, Unit.VccLo).filter((reg) => !isIntact(reg)));
       if (movesStackPointer(info)) this.savedSgprs.push(FRAME_POINTER);
       if (info.hasCalls)
         this.savedSgprs.push(physical(firstUnit(RETURN_ADDRESS)), physical(firstUnit(RETURN_ADDRESS) + 1));
@@ -147,6 +153,22 @@ export class Frame {
       if (assignment.used.has(unit) || (fn.info.hasCalls && this.clobbered.has(unit))) regs.push(physical(unit));
     }
     return regs;
+  }
+
+  /** Of the units assigned so far, those that an instruction changes. A copy in place does not. */
+  private writtenUnits(): UnitSet {
+    const { fn, uses, defs, slotCount } = this.liveness.table;
+    const written = new UnitSet();
+    const unitOf = (lane: number): number => (lane < Unit.Count ? lane : this.assignment.units[lane] - 1);
+
+    for (let slot = 0; slot < slotCount; slot++) {
+      const isCopy = fn.opcode(this.liveness.table.inst(slot)) === Op.COPY && uses.starts[slot] < uses.starts[slot + 1];
+      if (isCopy && unitOf(uses.lanes[uses.starts[slot]]) === unitOf(defs.lanes[defs.starts[slot]])) continue;
+      for (let def = defs.starts[slot]; def < defs.starts[slot + 1]; def++) {
+        if (unitOf(defs.lanes[def]) >= 0) written.add(physical(unitOf(defs.lanes[def])));
+      }
+    }
+    return written;
   }
 
   private isMentioned(unit: number): boolean {

@@ -11,7 +11,7 @@ import { OperandField, Packing } from "../../mir/instructions.ts";
 import { isConstantMove } from "../../mir/moves.ts";
 import { type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { baseOf } from "./assignment.ts";
-import { emitConstant64, emitCopy } from "./copies.ts";
+import { emitConstant64, emitCopy, joinMoves } from "./copies.ts";
 import type { Frame } from "./frame.ts";
 import { emitPcRelative } from "./pc-relative.ts";
 import { emitReload, emitStore } from "./spill-access.ts";
@@ -66,6 +66,7 @@ export function expandPseudos(frame: Frame): void {
   const { table } = frame.assignment.liveness;
   const { fn } = table;
   const builder = new Builder(fn);
+  const joins = fn.options.optLevel > 0 && !fn.options.globalIsel;
   for (let slot = 0; slot < table.slotCount; slot++) {
     const inst = table.inst(slot);
     if (inst === NO_INST) continue;
@@ -76,7 +77,10 @@ export function expandPseudos(frame: Frame): void {
       fn.erase(inst);
     } else if (format === Format.Pseudo && isMove) {
       expandMove(builder.before(inst), frame, inst);
+      if (joins && fn.previous(inst) !== NO_INST) joinMoves(builder, fn.previous(inst));
       fn.erase(inst);
+    } else if (isMove) {
+      if (joins) joinMoves(builder, inst);
     } else if (op === PC_RELATIVE) {
       emitPcRelative(builder.before(inst), inst);
       fn.erase(inst);

@@ -41,7 +41,7 @@ const DEEPEST_LOOP = 6;
 /** Deeper loops first, and wishes last. */
 function byPriority(moves: Moves): Int32Array {
   const depths = moves.table.loopDepths();
-  const turns = new Int32Array(moves.count);
+  const turns = moves.table.fn.scratch.ints(moves.count);
   for (let move = 0; move < moves.count; move++) {
     turns[move] =
       moves.kind(move) === MoveKind.Wish ? DEEPEST_LOOP + 1 : Math.max(0, DEEPEST_LOOP - depths[moves.rank(move)]);

@@ -9,14 +9,16 @@
  *
  * The moves of one slot happen at once.
  */
+
 import { LaneTable } from "../../analysis/lane-table.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { classDwords } from "../../isa/register-classes.ts";
 import { isVirtual, NO_REG, type Reg, type SubReg, subDwords, subOffset, WHOLE } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
+import { OperandField, Packing } from "../../mir/instructions.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { grown } from "../../support/growth.ts";
-import { accumulatedSource } from "./accumulation.ts";
+import { accumulates, addendsOn } from "./accumulation.ts";
 
 export enum MoveKind {
   Element,
@@ -43,7 +45,10 @@ enum Field {
 
 export const laneMask = (dwords: number): number => (-1 >>> (32 - dwords)) | 0;
 
-/** In slot order. */
+/** What `Moves.demands` has for an instruction with a tie, or a pseudo-instruction that moves. */
+const NEEDS_MOVES = -1;
+
+/** In slot order. The table has only the registers that some move may name. */
 export class Moves {
   readonly table: LaneTable;
   count = 0;
@@ -52,12 +57,17 @@ export class Moves {
   private readonly phiInputs: (number[] | undefined)[];
   private readonly carriers: Reg[] = [];
   private phisSeen = 0;
+  /** By instruction: `NEEDS_MOVES`, the index of an addend that it wishes to overwrite, or 0. */
+  private readonly demands: Int32Array;
 
   constructor(private readonly fn: MachineFunction) {
     this.records = fn.scratch.ints(((fn.instCount >> 1) + 16) * Field.Size);
     this.phiInputs = new Array(fn.blocks.length).fill(undefined);
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) this.findPhiInputs(block);
     this.table = new LaneTable(fn);
+    this.demands = fn.scratch.ints(fn.instLimit);
+    if (!this.findDemands()) return;
+    this.table.admitsRegisters = false;
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) this.addBlock(block);
     this.table.finish();
   }
@@ -110,6 +120,41 @@ export class Moves {
     this.records[move * Field.Size + Field.Mask] &= ~lanes;
   }
 
+  /** Gives lanes to the registers of the instructions that ask for moves. Returns whether any does. */
+  private findDemands(): boolean {
+    const { fn, table } = this;
+    const records = fn.operandRecords;
+    const addendOf = addendsOn(fn.target);
+    for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
+      for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
+        const opcode = fn.opcode(inst);
+        const count = fn.operandCount(inst);
+        let bits = 0;
+        for (let at = fn.offset(inst, 0), end = fn.offset(inst, count); at < end; at += OperandField.Size) {
+          bits |= records[at + OperandField.Bits];
+        }
+        if (
+          bits >> Packing.TieShift ||
+          opcode === Op.PHI ||
+          opcode === Op.REG_SEQUENCE ||
+          opcode === Op.INSERT_SUBREG
+        ) {
+          this.demands[inst] = NEEDS_MOVES;
+          for (let index = 0; index < count; index++) {
+            if (fn.isReg(inst, index) && isVirtual(fn.reg(inst, index))) table.firstLane(fn.reg(inst, index));
+          }
+          continue;
+        }
+        const addend = addendOf(opcode);
+        if (addend < 0 || !accumulates(fn, inst, addend)) continue;
+        this.demands[inst] = addend;
+        table.firstLane(fn.reg(inst, 0));
+        table.firstLane(fn.reg(inst, addend));
+      }
+    }
+    return table.regs.length > 0;
+  }
+
   private findPhiInputs(block: Block): void {
     const { fn, phiInputs } = this;
     for (let phi = fn.first(block); phi !== NO_INST && fn.isPhi(phi); phi = fn.next(phi)) {
@@ -147,6 +192,13 @@ export class Moves {
   private addInstruction(inst: Inst): void {
     const { fn, table } = this;
     const count = fn.operandCount(inst);
+    const demand = this.demands[inst];
+    if (demand !== NEEDS_MOVES) {
+      table.addSlot(inst);
+      table.addOperands(inst, 0, count);
+      if (demand > 0) this.addOperandMove(MoveKind.Wish, fn.reg(inst, 0), WHOLE, inst, demand);
+      return;
+    }
     const opcode = fn.opcode(inst);
     if (opcode === Op.PHI) {
       table.addSlot(inst);
@@ -176,9 +228,6 @@ export class Moves {
       this.addOperandMove(MoveKind.Element, fn.reg(inst, 0), WHOLE, inst, 1);
       this.dropLanes(this.count - 1, laneMask(subDwords(inserted)) << subOffset(inserted));
       this.addElement(inst, 2);
-    } else if (!hasTie) {
-      const index = accumulatedSource(fn, inst);
-      if (index >= 0) this.addOperandMove(MoveKind.Wish, fn.reg(inst, 0), WHOLE, inst, index);
     }
   }
 

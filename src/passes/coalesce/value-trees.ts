@@ -26,7 +26,7 @@ export class ValueTrees {
   private readonly sizes: Int32Array;
 
   constructor(scratch: Scratch, treeCount: number) {
-    this.nodes = scratch.ints(256 * Field.Size);
+    this.nodes = scratch.ints((2 * treeCount + 2) * Field.Size);
     this.roots = scratch.ints(treeCount);
     this.sizes = scratch.ints(treeCount);
   }

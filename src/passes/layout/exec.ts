@@ -1,13 +1,16 @@
 /** Simplifies the arithmetic on EXEC, now that the allocator has put its code in between. */
+
 import { Trait } from "../../isa/instruction-info.ts";
+import { opcodeName } from "../../isa/opcodes.ts";
 import { SCC } from "../../isa/registers.ts";
 import { isAvailable } from "../../isa/table.ts";
-import { S_BRANCH, S_ENDPGM } from "../../mir/branches.ts";
+import { IF_SCC_CLEAR, IF_SCC_SET, IF_VCC_CLEAR, IF_VCC_SET, S_BRANCH, S_ENDPGM } from "../../mir/branches.ts";
 import type { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { maskOpcodes } from "../../mir/lane-masks.ts";
-import { type Block, type Inst, NO_INST } from "../../mir/operands.ts";
+import { type Block, type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { reads, writes } from "../../mir/physical-operands.ts";
+import { conditionalBranch } from "./endings.ts";
 
 /** How far from the end of a block the save of EXEC is sought. */
 const SEARCH_LIMIT = 64;
@@ -54,4 +57,27 @@ export function fuseExecSave(b: Builder, block: Block): void {
   b.before(narrowing).begin(fused).def(saved).from(narrowing, 2).end();
   fn.erase(save);
   fn.erase(narrowing);
+}
+
+/** Branches on VCC itself, in place of `vcc & exec`, where a compare has just left zeros in its inactive lanes. */
+export function branchOnVcc(b: Builder, block: Block): void {
+  const { fn } = b;
+  const { exec, vcc } = fn.target;
+  const branch = conditionalBranch(fn, block);
+  const test = fn.previous(branch);
+  const isSet = fn.opcode(branch) === IF_SCC_SET;
+  if ((!isSet && fn.opcode(branch) !== IF_SCC_CLEAR) || fn.opcode(test) !== maskOpcodes(fn.target).and) return;
+  if (!(fn.regFlags(test, 0) & RegFlag.Dead) || !reads(fn, test, exec) || !reads(fn, test, vcc)) return;
+  let compare = fn.previous(test);
+  for (let steps = 0; !writes(fn, compare, vcc); compare = fn.previous(compare)) {
+    if (compare === NO_INST || ++steps > SEARCH_LIMIT || writes(fn, compare, exec) || fn.traits(compare) & Trait.Call)
+      return;
+  }
+  if (!opcodeName(fn.opcode(compare)).startsWith("V_CMP_")) return;
+  b.before(branch)
+    .begin(isSet ? IF_VCC_SET : IF_VCC_CLEAR)
+    .from(branch, 0)
+    .end();
+  fn.erase(test);
+  fn.erase(branch);
 }

@@ -13,7 +13,7 @@ import { fallsThrough, redirect, removeUnreachableBlocks } from "../../mir/graph
 import { LANE_EDGE } from "../../mir/lane-masks.ts";
 import { type Block, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { conditionalBranch, dropBranch, jumpTarget } from "./endings.ts";
-import { dropUnreadExecWrite, fuseExecSave } from "./exec.ts";
+import { branchOnVcc, dropUnreadExecWrite, fuseExecSave } from "./exec.ts";
 import { dropShortSkip } from "./skips.ts";
 
 export function layOut(fn: MachineFunction): void {
@@ -28,6 +28,7 @@ export function layOut(fn: MachineFunction): void {
     if (fn.options.optLevel > 0) dropShortSkip(fn, block, isDone);
     dropUnreadExecWrite(fn, block);
     fuseExecSave(b, block);
+    branchOnVcc(b, block);
     isDone[block] = 1;
   }
   removeUnreachableBlocks(fn);

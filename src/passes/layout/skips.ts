@@ -9,6 +9,7 @@ import { conditionalBranch, dropBranch, jumpTarget } from "./endings.ts";
 /** What a branch costs, taken and not taken together, in issue slots. */
 const BUDGET = 16;
 const STORE_COST = 6;
+const LOAD_COST = 10;
 const NEVER = BUDGET + 1;
 
 /** `isLater` marks the blocks after this one. Only a skip ends a loop that has no lanes. */
@@ -33,11 +34,11 @@ export function dropShortSkip(fn: MachineFunction, block: Block, isLater: Uint8A
 
 function costWithoutLanes(fn: MachineFunction, inst: Inst): number {
   const { traits, format } = describe(fn.opcode(inst));
-  // Scalar memory and messages act whatever EXEC is, and a load would make the wave wait.
+  // Scalar memory and messages act whatever EXEC is. Other memory does nothing without lanes.
   if (traits & (Trait.SideEffects | Trait.Terminator | Trait.Call)) return NEVER;
   if (format === Format.Smem || format === Format.Export) return NEVER;
-  if (traits & (Trait.MayLoad | Trait.MayStore)) return fn.defCount(inst) > 0 ? NEVER : STORE_COST;
-  if (traits & (Trait.Mfma | Trait.Wmma)) return NEVER;
+  if (traits & (Trait.MayLoad | Trait.MayStore)) return fn.defCount(inst) > 0 ? LOAD_COST : STORE_COST;
+  if (traits & (Trait.Mfma | Trait.Wmma | Trait.Sampler)) return NEVER;
   if (traits & Trait.Meta) return 0;
   return traits & Trait.Transcendental ? 2 : 1;
 }

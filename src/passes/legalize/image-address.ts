@@ -48,7 +48,10 @@ export function groupAddress(b: Rewriter, operation: ImageOperation, words: read
   // GFX12 gives the fifth address's place to the sampler.
   const losesOne = needsSeparateImageAddresses && (operation.hasSampler || operation.kind === ImageKind.MsaaLoad);
   const room = maxNsaAddresses - Number(losesOne);
-  const threshold = Math.max(2, b.fn.info.integerAttribute("amdgpu-nsa-threshold", NSA_THRESHOLD));
+  const threshold = Math.max(
+    2,
+    b.fn.info.integerAttribute("amdgpu-nsa-threshold", b.fn.options.globalIsel ? NSA_THRESHOLD : 2),
+  );
   const isSeparate = needsSeparateImageAddresses || words.length >= threshold;
   if (isSeparate && words.length <= room) return [...words];
   const separate = isSeparate && hasPartialNsa ? room - 1 : 0;

@@ -176,8 +176,9 @@ class MaskLowering {
     }
   }
 
-  private savedAt(anchor: number): Mask {
+  private savedAt(node: number): Mask {
     const { b } = this;
+    const anchor = this.fn.info.usesModes ? node : this.plan.sameLanes[node];
     const saved = this.saved.get(anchor) ?? b.beforeTerminators(this.flow.order[anchor]).compute(b.op.move, b.exec);
     this.saved.set(anchor, saved);
     return saved;

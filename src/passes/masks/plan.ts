@@ -23,6 +23,8 @@ export class WavePlan {
   readonly restore: Uint8Array;
   /** By join: the last block that every path to it passes just once. */
   readonly anchor: Int32Array;
+  /** By node: the earliest one that is known to end with the same EXEC, if nothing but control flow changes that. */
+  readonly sameLanes: Int32Array;
 
   /** `killers` lists, in order, the nodes that switch lanes off for good. */
   constructor(
@@ -34,6 +36,7 @@ export class WavePlan {
     this.nextStop = nextStops(reconvergence.waitsFrom);
     this.restore = new Uint8Array(nodeCount);
     this.anchor = new Int32Array(nodeCount);
+    this.sameLanes = new Int32Array(nodeCount);
     this.chooseRestores();
     this.keepArrivingLanes();
   }
@@ -69,6 +72,7 @@ export class WavePlan {
         if (losesLanes) this.restore[node] = isOtherSide ? Restore.OtherSide : Restore.Gathered;
         else this.restore[node] = Restore.Saved;
       }
+      this.sameLanes[node] = this.restore[node] === Restore.Saved ? this.sameLanes[this.anchor[node]] : node;
       if (successors.count(node) > 0) passing.push(node);
     }
   }

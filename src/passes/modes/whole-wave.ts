@@ -14,6 +14,7 @@ import {
   firstUnit,
   isPhysical,
   isVirtual,
+  NO_REG,
   partOf,
   type Reg,
   type SubReg,
@@ -141,8 +142,9 @@ class StrictAssignment {
     const reg = fn.reg(inst, result);
     let tied = fn.operandCount(inst) - 1;
     while (tied >= 0 && fn.tiedTo(inst, tied) !== result) tied--;
-    const overlapsSources = tied < 0 && !isMove && !(fn.regFlags(inst, result) & RegFlag.EarlyClobber);
-    const home = this.choose(inst, reg, overlapsSources);
+    const hasOld = tied >= 0 && !(fn.regFlags(inst, tied) & RegFlag.Undef);
+    const overlapsSources = !hasOld && !isMove && !(fn.regFlags(inst, result) & RegFlag.EarlyClobber);
+    const home = this.choose(inst, reg, overlapsSources, hasOld ? fn.reg(inst, tied) : NO_REG);
     fn.setReg(inst, result, home);
 
     // Whatever the coalescer would merge it with reads a copy.
@@ -157,7 +159,7 @@ class StrictAssignment {
 
     b.before(inst);
     if (tied >= 0) {
-      this.move(home, inst, tied, mode);
+      if (fn.reg(inst, tied) !== home) this.move(home, inst, tied, mode);
       fn.replaceWithReg(inst, tied, home, WHOLE, fn.regFlags(inst, tied));
     } else if (isMove) {
       this.expandMove(inst, home, mode);
@@ -171,7 +173,8 @@ class StrictAssignment {
     return isReal ? fn.tiedTo(user, index) < 0 : fn.opcode(user) === Op.COPY;
   }
 
-  private choose(inst: Inst, reg: Reg, overlapsSources: boolean): Reg {
+  /** `old` is the source that is tied to the result, if any. */
+  private choose(inst: Inst, reg: Reg, overlapsSources: boolean, old: Reg): Reg {
     const { fn, ranks, busyUntil } = this;
     const start = ranks[inst];
     let end = start + 1;
@@ -188,6 +191,8 @@ class StrictAssignment {
     const isFree = (until: number): boolean => until < start || (until === start && overlapsSources);
     let first = this.base;
     while (first % classAlignment(regClass) !== 0 || !busyUntil.subarray(first, first + dwords).every(isFree)) first++;
+    const oldIndex = isPhysical(old) && dwords === 1 ? firstUnit(old) - Unit.Vgpr0 : -1;
+    if (busyUntil[oldIndex] === start) first = oldIndex;
     if (!(classFiles(regClass) & File.Vector) || first + dwords > busyUntil.length) {
       fail(fn.position(inst), "there is no VGPR for a value of the whole wave");
     }

@@ -26,9 +26,12 @@ import { PressureTracker, scalarsIn, vectorsIn } from "./pressure.ts";
 const SLACK = 4;
 /** Up to this many vector registers, loads in flight hide more latency than further waves would. */
 const WORTH_MORE_THAN_WAVES = 48;
+/** With less room than this over the base order, each load would be waited for at once. */
+const ROOM_FOR_LOADS = 1.1;
 /** How many turns away the other half of a pair may be, and how many instructions are tried for it. */
 const PAIR_REACH = 96;
 const PAIR_TRIES = 16;
+const MOST_TRIES = 3;
 const NO_SLOT = 0;
 
 export function scheduleBeforeAllocation(fn: MachineFunction): void {
@@ -62,28 +65,40 @@ class Scheduler {
   }
 
   run(): void {
-    const { fn, graph, tracker, order, pairs } = this;
+    const { fn, graph, order, pairs } = this;
     const budget = new RegisterBudget(fn);
     const ideal = budget.vgprsAtOccupancyOf(0) - SLACK;
     let needed = 0;
     for (const region of graph.regions) needed = Math.max(needed, this.chooseBase(region, Math.max(ideal, needed)));
-    this.vectorLimit = Math.max(needed, budget.vgprsAtOccupancyOf(Math.max(needed, WORTH_MORE_THAN_WAVES)) - SLACK);
-    this.scalarLimit = budget.sgprs - SLACK;
+    const wanted = Math.max(Math.round(needed * ROOM_FOR_LOADS), WORTH_MORE_THAN_WAVES);
+    const limit = Math.max(needed, budget.vgprsAtOccupancyOf(wanted) - SLACK);
     for (const region of graph.regions) {
-      this.hideLatency(region);
-      const { vectorPeak, scalarPeak } = tracker;
-      if (scalarPeak > budget.sgprs) tracker.measure(region);
-      if (vectorPeak > this.vectorLimit + SLACK || scalarPeak > tracker.scalarPeak) {
-        const { start, end } = region;
-        for (let at = start; at < end; at++) order[at] = this.list.queue[start + end - 1 - at];
-        pairs.length = 0;
-      }
+      this.fitRegion(region, limit, budget.sgprs);
       applyOrder(graph, region, order);
       while (pairs.length > 0) {
         const inst = graph.table.inst(pairs.pop() as number);
         fn.setFlags(inst, fn.flags(inst) | InstFlag.PairsWithNext);
       }
     }
+  }
+
+  /** What is placed early within the limit may still be live at a later peak. Each further try aims that much lower. */
+  private fitRegion(region: Region, vgprs: number, sgprs: number): void {
+    const { tracker, order } = this;
+    const { start, end } = region;
+    this.vectorLimit = vgprs;
+    this.scalarLimit = sgprs - SLACK;
+    for (let tries = 1; tries <= MOST_TRIES; tries++) {
+      this.hideLatency(region);
+      const { vectorPeak, scalarPeak } = tracker;
+      if (scalarPeak > sgprs) tracker.measure(region);
+      const scalarExcess = scalarPeak - Math.max(sgprs, tracker.scalarPeak);
+      if (vectorPeak <= vgprs + SLACK / 2 && scalarExcess <= 0) return;
+      if (vectorPeak > vgprs + SLACK / 2) this.vectorLimit -= tries * (vectorPeak - vgprs);
+      if (scalarExcess > 0) this.scalarLimit -= tries * (scalarExcess + SLACK);
+      this.pairs.length = 0;
+    }
+    for (let at = start; at < end; at++) order[at] = this.list.queue[start + end - 1 - at];
   }
 
   /** Returns the vector registers that the base order needs. */
@@ -131,7 +146,8 @@ class Scheduler {
 
   private exceeds(slot: number, slack: number): boolean {
     const count = this.tracker.above(slot);
-    return vectorsIn(count) > this.vectorLimit + slack || scalarsIn(count) > this.scalarLimit;
+    const vectors = Math.max(this.vectorLimit + slack, vectorsIn(this.tracker.count));
+    return vectorsIn(count) > vectors || scalarsIn(count) > Math.max(this.scalarLimit, scalarsIn(this.tracker.count));
   }
 
   private otherHalf(halves: Halves, slot: number, regionEnd: number): number {

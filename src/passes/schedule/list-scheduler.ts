@@ -38,22 +38,28 @@ export class ListScheduler {
     this.queue = scratch.ints(slotCount + 1);
     this.turns = scratch.ints(slotCount);
     this.nextWaiting = scratch.ints(slotCount);
-    this.blockers = graph.blockers;
+    this.blockers = scratch.ints(slotCount + 1);
     this.free = new BitSet(scratch.ints((slotCount >> 5) + 1));
     this.ready = new BitSet(scratch.ints((slotCount >> 5) + 1));
     this.wheel = scratch.ints(WHEEL);
     this.busyCycles = new BitSet(scratch.ints(WHEEL >> 5));
   }
 
-  /** `readyTimes` count from here. It uses up the graph's counts of blockers. */
+  /** `readyTimes` count from here. */
   begin({ start, end }: Region): void {
-    const { queue, readyTimes, clock } = this;
+    const { queue, readyTimes, clock, busyCycles } = this;
+    // Instructions that were placed before they were ready are still on the wheel.
+    for (let cycle = busyCycles.first(0, WHEEL); cycle < WHEEL; cycle = busyCycles.first(cycle, WHEEL)) {
+      this.wheel[cycle] = 0;
+      busyCycles.delete(cycle);
+    }
     this.frontier = start;
     this.end = end;
     for (let turn = start; turn < end; turn++) {
       const slot = queue[turn];
       this.turns[slot] = turn;
       readyTimes[slot] += clock;
+      this.blockers[slot] = this.graph.blockers[slot];
       if (this.blockers[slot] === 0) this.release(slot);
     }
   }
