@@ -80,7 +80,7 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
   const ir = mir?.ir ?? runner.step("read", undefined, () => readModule(source));
   const { triple = ir.triple, cpu, features } = options;
   const maxInstructions = Limit.Instructions + Limit.InstructionsPerByte * source.bytes.length;
-  const module = new MachineModule(ir, { triple, cpu, features }, { ...codeOptions(ir, options), maxInstructions });
+  const module = new MachineModule(ir, { triple, cpu, features }, codeOptions(ir, options, maxInstructions));
   const { passes, isComplete } = choosePasses(options, module.options, isMir);
 
   const kind = options.output === "null" || isComplete ? (options.output ?? "asm") : "mir";
@@ -139,7 +139,7 @@ function guessLanguage(source: Source): "ir" | "mir" {
   return /^\s*(#|---|name:)/.test(source.text(0, 256)) ? "mir" : "ir";
 }
 
-function codeOptions(ir: IrModule, options: CompileOptions): CodeOptions {
+function codeOptions(ir: IrModule, options: CompileOptions, maxInstructions: number): CodeOptions {
   const {
     optLevel = 2,
     globalIsel = options.runPass !== undefined,
@@ -154,7 +154,15 @@ function codeOptions(ir: IrModule, options: CompileOptions): CodeOptions {
   if (![4, 5, 6].includes(codeObjectVersion)) {
     fail(NO_POSITION, `unsupported code object version ${codeObjectVersion}: use 4, 5 or 6`);
   }
-  return { optLevel: optLevel === 3 ? 2 : optLevel, globalIsel, abortsSelection, dualIssue, verify, codeObjectVersion };
+  return {
+    optLevel: optLevel === 3 ? 2 : optLevel,
+    globalIsel,
+    abortsSelection,
+    dualIssue,
+    verify,
+    codeObjectVersion,
+    maxInstructions,
+  };
 }
 
 function createOutput(

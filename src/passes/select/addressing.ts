@@ -197,8 +197,8 @@ function scratchMode(s: Selection, whole: Reg): Mode {
   const isSafe =
     constant < 0
       ? !(target.hasNegativeScratchOffsetBug && s.isScalar(skipCopies(fn, base)))
-      : isUnsignedSum(s, fn.definition(skipCopies(fn, whole)));
-  const folds = constant !== 0 && fitsSigned(target, constant) && isSafe;
+      : constant > 0 && isUnsignedSum(s, fn.definition(skipCopies(fn, whole)));
+  const folds = fitsSigned(target, constant) && isSafe;
   const [address, offset] = folds ? [base, constant] : [whole, 0];
   s.with(Role.Offset, offset);
   const source = skipCopies(fn, address);
