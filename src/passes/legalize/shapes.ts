@@ -27,7 +27,7 @@ import {
   v2s16,
   vector,
 } from "../../mir/types.ts";
-import { lowMask } from "../../support/integers.ts";
+import { log2, lowMask } from "../../support/integers.ts";
 import { regroup } from "../combine/shapes.ts";
 import { forOpcodes, type Rewriter, type Rewrites, replaceResults, UNCHANGED } from "../rewrite.ts";
 import { byLanes, joinRuns, runsOf } from "./actions.ts";
@@ -97,13 +97,39 @@ function legalizeExtractLane(b: Rewriter, inst: Inst): Reg {
       type,
     );
   }
-  return b.lanes(source).reduce((found, lane, at) => b.select(b.compareWith(Predicate.Eq, index, at), lane, found));
+  if (!hasLanesInWords(b.fn.type(source))) return chooseAmong(b, b.lanes(source), index);
+  const word = chooseAmong(b, b.words(source), b.lshr(index, log2(32 / bitsOf(type))));
+  return b.resize(b.binary(Op.G_LSHR, word, offsetInWord(b, index, type)), type);
 }
+
+/** Whether the vector is whole words of bytes or of halves, among which choosing a word is less work. */
+const hasLanesInWords = (type: Type): boolean =>
+  (elementOf(type) === s8 || elementOf(type) === s16) && bitsOf(type) % 32 === 0;
+
+const offsetInWord = (b: Rewriter, index: Reg, lane: Type): Reg =>
+  b.withConstant(Op.G_AND, b.shl(index, log2(bitsOf(lane))), 31);
+
+const chooseAmong = (b: Rewriter, parts: readonly Reg[], index: Reg): Reg =>
+  parts.reduce((found, part, at) => b.select(b.compareWith(Predicate.Eq, index, at), part, found));
 
 function legalizeInsertLane(b: Rewriter, inst: Inst): Reg {
   const [source, element, index] = operandRegs(b.fn, inst, 1);
-  const lanes = b.lanes(source).map((lane, at) => b.select(b.compareWith(Predicate.Eq, index, at), element, lane));
-  return b.merge(b.typeAt(inst, 0), lanes);
+  const type = b.typeAt(inst, 0);
+  if (!hasLanesInWords(type)) {
+    const lanes = b.lanes(source).map((lane, at) => b.select(b.compareWith(Predicate.Eq, index, at), element, lane));
+    return b.merge(type, lanes);
+  }
+  const lane = elementOf(type);
+  const offset = offsetInWord(b, index, lane);
+  const mask = b.binary(Op.G_SHL, b.constant(s32, lowMask(bitsOf(lane))), offset);
+  const placed = b.binary(Op.G_SHL, b.resize(element, s32), offset);
+  const wordIndex = b.lshr(index, log2(32 / bitsOf(lane)));
+  const words = b.words(source).map((word, at, all) => {
+    const here =
+      all.length === 1 ? mask : b.select(b.compareWith(Predicate.Eq, wordIndex, at), mask, b.constant(s32, 0));
+    return b.or(b.and(here, placed), b.and(b.not(here), word));
+  });
+  return b.fromWords(type, words);
 }
 
 export const shapeRules: Rewrites = {

@@ -1,11 +1,13 @@
 /** Selection builds each instruction's operands afresh. These two passes drop what a block has already built. */
+
 import { Format, Trait } from "../../isa/instruction-info.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { classFiles } from "../../isa/register-classes.ts";
-import { isVirtual, overlaps, SCC } from "../../isa/registers.ts";
+import { File, isVirtual, overlaps, SCC, WHOLE } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { definedBy } from "../../mir/queries.ts";
 
 const CACHE_SIZE = 64;
 /** A value that has not been wanted for so many instructions is cheaper to build again than to keep. */
@@ -31,6 +33,20 @@ function buildsOperand(fn: MachineFunction, inst: Inst): boolean {
   return isVirtual(to) && isVirtual(from) && classFiles(fn.regClass(to)) !== classFiles(fn.regClass(from));
 }
 
+const READ_FIRST_LANE = opcode("V_READFIRSTLANE_B32");
+
+/** The first lane of a vector copy of a scalar register is that register. */
+function skipRoundTrip(fn: MachineFunction, read: Inst): void {
+  const copy =
+    isVirtual(fn.reg(read, 1)) && fn.subReg(read, 1) === WHOLE ? definedBy(fn, fn.reg(read, 1), Op.COPY) : NO_INST;
+  if (copy === NO_INST || !isVirtual(fn.reg(copy, 1)) || classFiles(fn.regClass(fn.reg(copy, 1))) !== File.Scalar)
+    return;
+  fn.setOpcode(read, Op.COPY);
+  fn.truncateOperands(read, 1);
+  fn.addOperandFrom(read, copy, 1);
+  if (fn.isUnused(fn.reg(copy, 0))) fn.erase(copy);
+}
+
 /**
  * Shares tuples, and vector copies of scalar registers.
  *
@@ -44,6 +60,7 @@ export function shareOperands(fn: MachineFunction): void {
     time += MAX_IDLE;
     for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
       time += fn.traits(inst) & Trait.Call ? MAX_IDLE : 1;
+      if (fn.opcode(inst) === READ_FIRST_LANE) skipRoundTrip(fn, inst);
       if (!buildsOperand(fn, inst)) continue;
       let hash = 0;
       for (let index = fn.operandCount(inst) - 1; index > 0; index--)

@@ -5,7 +5,7 @@
  * pointer. A result too large for its VGPRs goes through a hidden first argument.
  */
 import { Attribute, CallingConvention, type Signature } from "../../ir/attributes.ts";
-import { TypeKind } from "../../ir/types.ts";
+import { type IrType, TypeKind } from "../../ir/types.ts";
 import { NO_REG, type Reg, sgpr, vgpr } from "../../isa/registers.ts";
 import { Input } from "../../mir/function-info.ts";
 import { alignUp } from "../../support/integers.ts";
@@ -72,7 +72,9 @@ export class CallLayout {
     this.resultAddress = parts > (this.isGraphics ? 136 : 32) ? this.next(false) : undefined;
   }
 
-  next(isScalar: boolean): Place {
+  /** The place for the next part of a value of `type`. `amdgpu_gfx` has booleans only on the stack. */
+  next(isScalar: boolean, type?: IrType): Place {
+    if (this.isGraphics && type?.bits === 1) return { reg: NO_REG, offset: this.onStack(4, 4) };
     if (this.sgprs === FIRST_INPUT_SGPR && !this.isGraphics) this.sgprs = END_OF_INPUT_SGPRS;
     if (isScalar && this.sgprs < END_OF_ARGUMENT_SGPRS) return { reg: sgpr(this.sgprs++), offset: 0 };
     if (this.vgprs < (this.isGraphics ? 32 : 31) && !(isScalar && this.isGraphics))

@@ -108,7 +108,7 @@ function passArguments(t: Translator, call: Value, layout: CallLayout, outgoing:
     const values = t.leaves(argument);
     for (const [leaf, { type }] of leavesOf(body.type(argument), b.position).entries()) {
       for (const part of toParts(t, values[leaf], type, attributes))
-        outgoing.pass(part, layout.next(attributes.has(Attribute.InReg)));
+        outgoing.pass(part, layout.next(attributes.has(Attribute.InReg), type));
     }
   }
 }

@@ -77,7 +77,16 @@ function truncateWithRounding(t: Translator, call: Value): Reg {
     t.fail("llvm.fptrunc.round is supported only from float to half, with a fixed direction and ties to even");
   return b.merge(
     t.typeOf(call),
-    b.lanes(source).map((lane) => effect(b, "fptrunc.round", s16).use(lane).imm(rounding).value()),
+    b
+      .lanes(source)
+      .map((lane) =>
+        b
+          .define(Op.G_INTRINSIC, s16)
+          .named(Kind.Intrinsic, "llvm.amdgcn.fptrunc.round")
+          .use(lane)
+          .imm(rounding)
+          .value(),
+      ),
   );
 }
 
