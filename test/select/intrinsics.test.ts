@@ -134,6 +134,13 @@ describe.each(WAVES)("a wave of $lanes on $cpu", (wave) => {
     check(wave, body, () => 10 * (10 + wave.lanes), "@n = addrspace(3) global i32 poison");
   });
 
+  it("indexes a loaded vector as it was when loaded", () => {
+    const load = "%v = load <16 x i32>, ptr addrspace(1) %in\n%at = and i32 %id, 15";
+    const extract = "%r = extractelement <16 x i32> %v, i32 %at";
+    check(wave, `${load}\n${extract}`, (lane) => X[lane & 15]);
+    check(wave, `${load}\nstore i32 0, ptr addrspace(1) %from\n${extract}`, (lane) => X[lane & 15]);
+  });
+
   it("indexes bytes and halves at run time", () => {
     for (const [type, count] of [
       ["i8", 4],

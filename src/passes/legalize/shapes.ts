@@ -150,6 +150,9 @@ function wordOf(whole: Type, piece: Type): Type | undefined {
   return isVector(whole) && elementBits(whole) === 16 ? v2s16 : s32;
 }
 
+/** Whether `whole` is several registers of bytes or halves, once the last register is filled up. */
+const endsWithinWord = (whole: Type, piece: Type): boolean => bitsOf(whole) > 32 && (piece === s8 || piece === s16);
+
 function zeroExtended(b: Rewriter, piece: Reg, wide: Type): Reg {
   const truncation = definedBy(b.fn, piece, Op.G_TRUNC);
   const source = truncation !== NO_INST && b.operand(truncation, 1);
@@ -166,6 +169,13 @@ function lowerMerge(b: Rewriter, inst: Inst): Reg {
   const pieces = operandRegs(b.fn, inst, 1);
   const word = wordOf(type, pieceType);
   if (word) return b.merge(type, regroup(b, pieces, word) as Reg[]);
+  if (endsWithinWord(type, pieceType)) {
+    const words = Array.from({ length: dwordCount(type) }, (_, at) => {
+      const group = pieces.slice((at * 32) / size, ((at + 1) * 32) / size);
+      return b.resize(b.asInteger(b.merge(vector(group.length, pieceType), group)), s32);
+    });
+    return b.fromWords(type, words);
+  }
   const wide = scalar(32 * dwordCount(type));
   const extended = pieces.map((piece) => zeroExtended(b, b.asInteger(piece), wide));
   const bits = extended.reduce((low, piece, index) => b.or(low, b.shl(piece, index * size)));
@@ -181,6 +191,15 @@ function lowerSplit(b: Rewriter, inst: Inst): Reg {
   if (size % 32 === 0) return UNCHANGED;
   const word = wordOf(fn.type(source), type);
   if (word) return replaceResults(fn, inst, regroup(b, b.split(source, word), type) as Reg[]);
+  if (endsWithinWord(fn.type(source), type))
+    return replaceResults(
+      fn,
+      inst,
+      b
+        .words(source)
+        .flatMap((part) => b.split(part, type))
+        .slice(0, count),
+    );
   const bits = b.resize(b.asInteger(source), scalar(32 * dwordCount(fn.type(source))));
   const pieces = Array.from({ length: count }, (_, index) =>
     b.cast(b.resize(b.lshr(bits, index * size), scalar(size)), type),

@@ -34,6 +34,13 @@ function emit(s: Selection, op: Opcode, result: Reg, inputs: readonly number[]):
   return result;
 }
 
+function hasOnlyWords(fn: MachineFunction, inst: Inst): boolean {
+  for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
+    if (fn.isReg(inst, index) && dwordCount(fn.type(fn.reg(inst, index))) > 1) return false;
+  }
+  return true;
+}
+
 /** One instruction, if the processor has it. If it `usesM0`, the last argument goes there. */
 function instruction(name: (args: Arguments, s: Selection) => string, inputs: Inputs, usesM0 = false): Selector {
   return {
@@ -43,7 +50,7 @@ function instruction(name: (args: Arguments, s: Selection) => string, inputs: In
       const { fn } = s;
       const args = argumentsOf(fn, inst);
       const op = opcode(name(args, s));
-      if (!isAvailable(op, fn.target)) return false;
+      if (!isAvailable(op, fn.target) || !hasOnlyWords(fn, inst)) return false;
       if (usesM0) s.copy(M0, args[args.length - 1]);
       emit(s, op, fn.defCount(inst) > 0 ? fn.reg(inst, 0) : NO_REG, inputs(args, s));
       return true;

@@ -1,6 +1,8 @@
 /** Operations across the lanes of a wave: ballots, reads and writes of one lane, and permutations. */
+
 import { Role, SourceModifier } from "../../isa/instruction-info.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
+import { dppControlFault } from "../../isa/operand-rules.ts";
 import { M0 } from "../../isa/registers.ts";
 import { Encoding, inEncoding, opcodeFor } from "../../isa/relations.ts";
 import { describe } from "../../isa/table.ts";
@@ -67,6 +69,8 @@ const writeLane = selector((s, call) => {
 /** `source` is the argument that is moved. The controls follow it, and the lanes that they disable keep argument 0. */
 const dataParallelMove = (source: number): Selector =>
   selector((s, call) => {
+    const fault = s.fn.target.hasDpp && dppControlFault(call.immediate(source + 1), false, s.fn.target);
+    if (fault) s.fail(`${s.fn.target.name} has no DPP control 0x${(call.immediate(source + 1) >>> 0).toString(16)}`);
     s.with(Role.Old, call.reg(0))
       .with(Role.Src0, call.reg(source))
       .with(Role.DppControl, call.immediate(source + 1));

@@ -35,7 +35,9 @@ export function translateCalleeArguments(t: Translator): void {
       continue;
     }
     const leaves = leavesOf(body.type(argument), b.position).map(({ type }) => {
-      const parts = partTypes(t, type).map((part) => receive(t, layout.next(attributes.has(Attribute.InReg), type), part));
+      const parts = partTypes(t, type).map((part) =>
+        receive(t, layout.next(attributes.has(Attribute.InReg), type), part),
+      );
       return fromParts(t, parts, type);
     });
     t.setLeaves(argument, leaves);

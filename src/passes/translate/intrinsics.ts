@@ -162,6 +162,11 @@ const conversion =
   (t, call) =>
     translateCast(t, opcode, t.operand(call, 0), t.body.operandType(call, 0), t.body.type(call), flagsOf(t, call));
 
+const withHalf =
+  (opcode: Op): Translation =>
+  (t, call) =>
+    (t.fn.type(t.operand(call, 0)) === t.typeOf(call) ? firstArgument : operation(opcode, 1))(t, call);
+
 const firstArgument: Translation = (t, call) => t.operand(call, 0);
 const nothing: Translation = () => NO_REG;
 const constant =
@@ -253,8 +258,8 @@ const TRANSLATIONS: Readonly<Record<string, Translation>> = {
       .use(computableOperand(t, call, 0))
       .imm(immediate(t, call, 1))
       .value(),
-  "convert.to.fp16": operation(Op.G_FPTRUNC, 1),
-  "convert.from.fp16": operation(Op.G_FPEXT, 1),
+  "convert.to.fp16": withHalf(Op.G_FPTRUNC),
+  "convert.from.fp16": withHalf(Op.G_FPEXT),
 
   "vector.reduce.add": reduction(Op.G_ADD),
   "vector.reduce.mul": reduction(Op.G_MUL),

@@ -34,6 +34,7 @@ export function saveStack(t: Translator): Reg {
 }
 
 export function restoreStack(t: Translator, call: Value): Reg {
+  if (t.fn.type(t.operand(call, 0)) !== STACK_ADDRESS) t.fail("the stack pointer must be in addrspace(5)");
   t.fn.info.hasDynamicStack = true;
   t.b.begin(Op.G_STACKRESTORE).use(t.operand(call, 0)).end();
   return NO_REG;
