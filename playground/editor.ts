@@ -6,7 +6,8 @@ import { Decoration, type DecorationSet, EditorView, keymap, lineNumbers } from 
 import { byId } from "./dom.ts";
 
 export const editable: Extension = [EditorView.lineWrapping, history(), keymap.of(historyKeymap)];
-export const readOnly: Extension = EditorState.readOnly.of(true);
+/** Keeps every character of what it is given, so that offsets into that text hold. */
+export const readOnly: Extension = [EditorState.readOnly.of(true), EditorState.lineSeparator.of("\n")];
 
 /** Classes for whole lines, which are counted from 1. */
 export class LineClasses {
