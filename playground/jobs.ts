@@ -80,7 +80,11 @@ export const jobs = {
   run(input: Input & { readonly launch: string }): RunReport {
     const launch = { ...parseLaunch(input.launch, "launch"), cpu: input.options.cpu };
     const { code } = compile(input.source, { ...optionsOf(input), output: "obj" });
-    const { args, differences, statistics } = run(code, launch, { fileName: "kernel", launchName: "launch", launchText: input.launch });
+    const { args, differences, statistics } = run(code, launch, {
+      fileName: "kernel",
+      launchName: "launch",
+      launchText: input.launch,
+    });
     const given = launch.args ?? [];
     const buffers = args.flatMap((result, argument) => {
       if (!("buffer" in given[argument])) return [];
