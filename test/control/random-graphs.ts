@@ -78,7 +78,10 @@ const sourceFor = (to: number, from: number) => (to < INTEGERS / 2 ? from % (INT
 const ahead = (program: Program, at: number, by: number) => Math.min(at + 1 + by, program.length);
 const behind = (at: number, by: number) => Math.max(at - by, 0);
 
-/** The last value that the work-item stores on its way, and the sum of its state when it returns. */
+/**
+ * The last value that the work-item stores on its way, and the sum of its state when it returns. That leaves out
+ * all flags but the first, so that branches can be a comparison's only readers.
+ */
 export function interpret(program: Program, lane: number): [number, number] {
   const x = Array.from({ length: INTEGERS }, (_, i) => (i < INTEGERS / 2 ? ARGUMENT : lane * 37) * (2 * i + 1));
   const p = [false, true, (lane & 1) === 1];
@@ -115,7 +118,7 @@ export function interpret(program: Program, lane: number): [number, number] {
     at = next;
   }
   if (!isAlive) return [stored, 0];
-  return [stored, [...x, ...p.map(Number)].reduce((sum, value) => (Math.imul(sum, 31) + value) | 0, at)];
+  return [stored, [...x, Number(p[0])].reduce((sum, value) => (Math.imul(sum, 31) + value) | 0, at)];
 }
 
 function reachable(program: Program): Set<number> {
@@ -199,7 +202,7 @@ export function toIr(program: Program, attributes = ""): string {
     for (const s of steps) emit(s);
     if (end.kind === "return") {
       let sum = `${at}`;
-      for (const [name, type] of variables.slice(0, -1)) {
+      for (const [name, type] of variables.slice(0, INTEGERS + 1)) {
         const term = type === "i1" ? value(`zext i1 ${v[name]} to i32`) : v[name];
         sum = value(`add i32 ${value(`mul i32 ${sum}, 31`)}, ${term}`);
       }

@@ -145,6 +145,21 @@ const CASES: Record<string, Snippet & { readonly result: (x: number, id: number)
       %r = add i32 %first, %second`,
     result: (x) => (x & 1 ? 100 : (x & 7) + 1) + ((x & 7) > 3 ? 1000 : 0),
   },
+  "one comparison decides two branches, in opposite senses": {
+    body: `%first = trunc i32 %id to i1
+      %second = icmp slt i32 %x, 0
+      br i1 %first, label %left, label %right
+    left:
+      br i1 %second, label %done, label %shared
+    right:
+      br i1 %second, label %shared, label %done
+    shared:
+      %again = load volatile i32, ptr addrspace(1) %src
+      br label %done
+    done:
+      %r = phi i32 [ 1, %left ], [ 2, %right ], [ %again, %shared ]`,
+    result: (x, id) => (id & 1 ? (x < 0 ? 1 : x) : x < 0 ? x : 2),
+  },
   "values spill around the loop for a divergent descriptor": {
     attributes: '"amdgpu-num-vgpr"="24"',
     body: `%copies = alloca <32 x i32>, addrspace(5)

@@ -35,6 +35,8 @@ const SEARCH_LIMIT = 48;
 export class MaskBuilder extends Builder {
   readonly op: MaskOpcodes;
   readonly exec: Mask;
+  /** The origins of masks that code yet to be built will read. */
+  private readonly reserved = new Set<Inst>();
 
   constructor(fn: MachineFunction) {
     super(fn);
@@ -113,10 +115,15 @@ export class MaskBuilder extends Builder {
     return this.union(this.compute(this.op.andNot, old, this.exec), this.activeWhere(value));
   }
 
+  /** Counts as a reader of the mask. */
+  reserve(reg: Reg): void {
+    this.reserved.add(this.origin(reg));
+  }
+
   /** What computes a mask, if only one instruction reads it. */
   privateOrigin(reg: Reg): Inst {
     const def = this.fn.definition(reg);
-    if (!this.fn.hasOneUse(reg)) return NO_INST;
+    if (!this.fn.hasOneUse(reg) || this.reserved.has(def)) return NO_INST;
     return this.isCopy(def) ? this.privateOrigin(this.fn.reg(def, 1)) : def;
   }
 

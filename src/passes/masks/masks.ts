@@ -295,7 +295,8 @@ class MaskLowering {
     }
     if (plan.gathers(node, later)) this.gather(later, block, () => b.activeWhere(condition, !stays));
     if (plan.gathers(node, earlier)) this.gather(earlier, block, () => b.activeWhere(condition, stays));
-    const isOnlyReader = b.privateOrigin(reg) !== NO_INST && !plan.gathers(node, later);
+    if (plan.gathers(node, later) || plan.gathers(node, earlier)) b.reserve(reg);
+    const isOnlyReader = b.privateOrigin(reg) !== NO_INST;
     fn.erase(fn.next(branch));
     fn.erase(branch);
 
