@@ -80,7 +80,9 @@ export function flowForward(
   visit: (block: Block) => void,
   merge: (successor: Block) => boolean,
 ): void {
-  const { order, position } = controlFlow(fn);
+  const order: Block[] = [];
+  const position = fn.scratch.ints(fn.blocks.length);
+  for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) position[block] = order.push(block) - 1;
   const isCurrent = fn.scratch.ints(order.length);
   for (let start = 0; start < order.length; ) {
     let node = start;

@@ -14,10 +14,15 @@ export { Encoding };
 /** A fact about opcodes, worked out for each when it is first asked for. */
 export function memoized<T>(derive: (info: InstructionInfo) => T): (op: Opcode) => T {
   const known: ({ readonly value: T } | undefined)[] = [];
-  return (op) => {
+  const learn = (op: Opcode): T => {
+    const value = derive(describe(op));
     while (known.length <= op) known.push(undefined);
-    known[op] ??= { value: derive(describe(op)) };
-    return known[op].value;
+    known[op] = { value };
+    return value;
+  };
+  return (op) => {
+    const entry = op < known.length ? known[op] : undefined;
+    return entry === undefined ? learn(op) : entry.value;
   };
 }
 

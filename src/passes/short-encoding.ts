@@ -5,8 +5,8 @@
 import { isInlineConstant } from "../isa/constants.ts";
 import { Format, Immediates, type InstructionInfo, Role, ValueType } from "../isa/instruction-info.ts";
 import type { Opcode } from "../isa/opcodes.ts";
-import { classContains, classFiles, type RegClass } from "../isa/register-classes.ts";
-import { File, isVirtual, WHOLE } from "../isa/registers.ts";
+import { admitsHighVgprs, classFiles, type RegClass } from "../isa/register-classes.ts";
+import { File, firstUnit, isVirtual, Unit, WHOLE } from "../isa/registers.ts";
 import { commuted, Encoding, ifAvailable, inEncoding, memoizedByTarget } from "../isa/relations.ts";
 import { describe, findOpcode } from "../isa/table.ts";
 import type { Target } from "../isa/target.ts";
@@ -18,8 +18,8 @@ export interface ShortForm {
   readonly info: InstructionInfo;
   /** By its operand: the one of the long form that it takes. */
   readonly sources: readonly number[];
-  /** The same rearrangement, as pairs of operands to exchange. */
-  readonly exchanges: readonly number[];
+  /** The same in ascending order, which they are once the first two sources have changed places if need be. */
+  readonly kept: readonly number[];
   /** The long form's operands that must be zero, and those that must be VCC. */
   readonly fields: readonly number[];
   readonly masks: readonly number[];
@@ -30,18 +30,10 @@ export interface ShortForm {
 function shortForm(long: InstructionInfo, short: Opcode, roles: Partial<Record<Role, Role>>): ShortForm {
   const info = describe(short);
   const sources = info.operands.map(({ role }) => long.slot[roles[role] ?? role]);
-  const places = long.operands.map((_, index) => index);
-  const dropped = places.filter((index) => !sources.includes(index));
-  const exchanges: number[] = [];
-  for (const [index, source] of sources.entries()) {
-    const from = places.indexOf(source);
-    if (from !== index) exchanges.push(index, from);
-    places[from] = places[index];
-    places[index] = source;
-  }
+  const dropped = [...long.operands.keys()].filter((index) => !sources.includes(index));
   const masks = dropped.filter((index) => long.operands[index].isLaneMask);
   const fields = dropped.filter((index) => !masks.includes(index));
-  return { info, sources, exchanges, fields, masks, longCount: places.length };
+  return { info, sources, kept: sources.toSorted((a, b) => a - b), fields, masks, longCount: long.operands.length };
 }
 
 function findShortForms(long: InstructionInfo, target: Target): readonly ShortForm[] {
@@ -80,7 +72,8 @@ export function isLiteral(fn: MachineFunction, inst: Inst, index: number, type: 
 
 function isIn(fn: MachineFunction, inst: Inst, index: number, regClass: RegClass): boolean {
   const reg = fn.reg(inst, index);
-  return isVirtual(reg) ? (classFiles(fn.regClass(reg)) & classFiles(regClass)) !== 0 : classContains(regClass, reg);
+  if (!(filesOf(fn, reg) & classFiles(regClass))) return false;
+  return admitsHighVgprs(regClass) || isVirtual(reg) || firstUnit(reg) < Unit.Vgpr0 + 128;
 }
 
 function fits(fn: MachineFunction, inst: Inst, { info, sources }: ShortForm): boolean {
@@ -120,15 +113,17 @@ export function shortenVector(fn: MachineFunction, inst: Inst, forms: readonly S
   return false;
 }
 
-function rewrite(fn: MachineFunction, inst: Inst, { info, exchanges, masks, longCount }: ShortForm): void {
+/** Operands only move down, so each is read before its place is taken. */
+function rewrite(fn: MachineFunction, inst: Inst, { info, sources, kept, masks, longCount }: ShortForm): void {
   const count = fn.operandCount(inst);
   const firstMask = masks.length > 0 ? fn.regFlags(inst, masks[0]) : RegFlag.None;
   const secondMask = masks.length > 1 ? fn.regFlags(inst, masks[1]) : RegFlag.None;
-  for (let at = 0; at < exchanges.length; at += 2) fn.swapOperands(inst, exchanges[at], exchanges[at + 1]);
-  let end = info.operands.length;
-  if (info.operands[end - 1]?.tiedTo === 0) fn.tie(inst, end - 1, 0);
-  for (let index = longCount; index < count; index++, end++) if (index !== end) fn.swapOperands(inst, end, index);
-  fn.truncateOperands(inst, end);
+  const first = info.defCount;
+  if (first + 1 < kept.length && sources[first] !== kept[first]) fn.swapOperands(inst, kept[first], kept[first + 1]);
+  fn.truncateOperands(inst, first);
+  for (let at = first; at < kept.length; at++) fn.addOperandFrom(inst, inst, kept[at]);
+  if (info.slot[Role.Src2] >= 0) fn.tie(inst, info.slot[Role.Src2], 0);
+  for (let index = longCount; index < count; index++) fn.addOperandFrom(inst, inst, index);
   if (masks.length > 0) fn.addReg(inst, fn.target.vcc, firstMask | RegFlag.Implicit, WHOLE);
   if (masks.length > 1) fn.addReg(inst, fn.target.vcc, secondMask | RegFlag.Implicit, WHOLE);
   fn.setOpcode(inst, info.opcode);

@@ -216,7 +216,7 @@ class Legalizer {
 
   /** Waits for the wave's `accesses` to `spaces`, where others in the scope might otherwise see them out of order. */
   private finish({ scope, crossesSpaces }: Demands, spaces: Spaces, accesses: Access): void {
-    const { hasStoreCounter, tgSplit } = this.fn.target;
+    const { hasStoreCounter, hasGds, tgSplit } = this.fn.target;
     const counters: Counter[] = [];
     if (spaces & (Spaces.Global | Spaces.Scratch) && scope >= this.caches.firstSharedScope) {
       if (accesses & Access.Load || !hasStoreCounter) counters.push(Counter.Bvh, Counter.Sample, Counter.Load);
@@ -224,7 +224,7 @@ class Legalizer {
     }
     // All waves see LDS and GDS accesses in one order, so those are waited for only to order them with others.
     const sharesLds = spaces & Spaces.Lds && scope >= SyncScope.Workgroup && !tgSplit;
-    const sharesGds = spaces & Spaces.Gds && scope >= (tgSplit ? SyncScope.Workgroup : SyncScope.Agent);
+    const sharesGds = spaces & Spaces.Gds && scope >= SyncScope.Agent && hasGds;
     if (crossesSpaces && (sharesLds || sharesGds)) counters.push(Counter.Lds);
     requestDrain(this.b, counters);
   }

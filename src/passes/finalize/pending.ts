@@ -2,6 +2,7 @@
 import { Unit } from "../../isa/registers.ts";
 import type { Target } from "../../isa/target.ts";
 import { Counter, maxCount } from "../../isa/wait-counts.ts";
+import type { MachineFunction } from "../../mir/function.ts";
 import { countedEvents, Event, Path } from "./wait-events.ts";
 
 /** Bit `n` is counter `n`. */
@@ -24,7 +25,7 @@ export const placeOf = (object: number): number => Place.UnknownObject + (object
 /** What may be unfinished where a block starts. It only ever grows, so the search for it ends. */
 export class BlockState {
   events: Event = Event.None;
-  readonly unfinished = new Int32Array(Counter.Count);
+  readonly unfinished: number[] = new Array(Counter.Count).fill(0);
   /** By `unit * 8 + counter`: the fewest later operations that the counter may have counted. */
   readonly ages = new Map<number, number>();
   readonly paths = new Map<number, Path>();
@@ -36,21 +37,28 @@ export class BlockState {
  */
 export class Pending {
   events: Event = Event.None;
-  private readonly issued = new Int32Array(Counter.Count);
-  private readonly finished = new Int32Array(Counter.Count);
-  /** By `unit * 8 + counter`. */
-  private readonly holders = new Int32Array(Unit.Count * 8);
+  private readonly issued: number[] = new Array(Counter.Count).fill(0);
+  private readonly finished: number[] = new Array(Counter.Count).fill(0);
+  /** By `unit * 8 + counter`. The place after a unit's counters says whether it is in `listed`. */
+  private readonly holders: Int32Array;
   /** By unit: the counters that may hold it. Zero is the quick and common answer. */
-  readonly heldBy = new Uint8Array(Unit.Count);
+  readonly heldBy: Int32Array;
   /** By unit: how the vector memory results on their way to it travel. */
-  readonly paths = new Uint8Array(Unit.Count);
+  readonly paths: Int32Array;
   /** Every unit whose `heldBy` is not zero, and perhaps others. */
   private readonly listed: number[] = [];
-  private readonly isListed = new Uint8Array(Unit.Count);
   private readonly counted: readonly Event[];
+  /** By counter: `maxCount`. */
+  readonly limits: readonly number[];
+  private readonly target: Target;
 
-  constructor(private readonly target: Target) {
+  constructor({ target, scratch }: MachineFunction) {
+    this.target = target;
+    this.holders = scratch.ints(Unit.Count * 8);
+    this.heldBy = scratch.ints(Unit.Count);
+    this.paths = scratch.ints(Unit.Count);
     this.counted = countedEvents(target);
+    this.limits = this.counted.map((_, counter) => maxCount(counter, target));
   }
 
   unfinished(counter: Counter): number {
@@ -67,7 +75,7 @@ export class Pending {
       this.issued[counter]++;
     }
     // The wave stalls rather than let this counter overflow.
-    const overflow = this.unfinished(Counter.Export) - maxCount(Counter.Export, this.target);
+    const overflow = this.unfinished(Counter.Export) - this.limits[Counter.Export];
     if (overflow > 0) this.finished[Counter.Export] += overflow;
     return counters;
   }
@@ -75,7 +83,7 @@ export class Pending {
   /** After a call, and at a function's start, any number of stores may be on their way. */
   assumeStores(): void {
     if (!this.target.hasStoreCounter) return;
-    this.issued[Counter.Store] += maxCount(Counter.Store, this.target);
+    this.issued[Counter.Store] += this.limits[Counter.Store];
     this.events |= this.counted[Counter.Store];
   }
 
@@ -83,8 +91,8 @@ export class Pending {
   hold(unit: number, counter: Counter, age = 0): void {
     this.holders[unit * 8 + counter] = this.issued[counter] - age;
     this.heldBy[unit] |= 1 << counter;
-    if (this.isListed[unit]) return;
-    this.isListed[unit] = 1;
+    if (this.holders[unit * 8 + Counter.Count]) return;
+    this.holders[unit * 8 + Counter.Count] = 1;
     this.listed.push(unit);
   }
 
@@ -96,7 +104,7 @@ export class Pending {
       return -1;
     }
     if (this.isOutOfOrder(counter) || (counter <= Counter.Lds && this.hasUnorderedFlatAccess())) return 0;
-    return Math.min(age, maxCount(counter, this.target) - 1);
+    return Math.min(age, this.limits[counter] - 1);
   }
 
   /** Notes a wait. */
@@ -108,7 +116,7 @@ export class Pending {
 
   /** Starts a block. */
   load(state: BlockState | undefined): void {
-    this.finished.set(this.issued);
+    for (let counter = 0; counter < Counter.Count; counter++) this.finished[counter] = this.issued[counter];
     this.events = state?.events ?? Event.None;
     if (!state) return;
     for (let counter = 0; counter < Counter.Count; counter++) this.issued[counter] += state.unfinished[counter];
@@ -136,7 +144,7 @@ export class Pending {
         }
       }
       if (this.heldBy[unit] === 0) {
-        this.isListed[unit] = 0;
+        this.holders[unit * 8 + Counter.Count] = 0;
         continue;
       }
       this.listed[kept++] = unit;

@@ -120,7 +120,7 @@ export const loadsIntoLds = ({ row: { access } }: InstructionInfo): boolean =>
 function vectorMemoryEvent(fn: MachineFunction, inst: Inst, info: InstructionInfo): Event {
   const { target } = fn;
   if (!target.hasStoreCounter || loadsIntoLds(info)) return Event.VectorAccess;
-  if (info.traits & Trait.MayStore && !returnsValue(fn, inst, info)) {
+  if ((info.traits & (Trait.MayStore | Trait.Sampler)) === Trait.MayStore && !returnsValue(fn, inst, info)) {
     const isScratch =
       info.format === Format.Scratch || (info.format === Format.Flat && mayAccess(fn, inst, AddressSpace.Private));
     return isScratch ? Event.ScratchStore : Event.Store;

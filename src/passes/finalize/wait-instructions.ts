@@ -8,11 +8,11 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { type Inst, RegFlag } from "../../mir/operands.ts";
 
 /** By `Counter`: how many operations may still be unfinished, or `NO_WAIT`. */
-export type Counts = Uint8Array;
+export type Counts = number[];
 
 export const NO_WAIT = 255;
 
-export const noWaits = (): Counts => new Uint8Array(Counter.Count).fill(NO_WAIT);
+export const noWaits = (): Counts => new Array(Counter.Count).fill(NO_WAIT);
 
 export interface WaitForm {
   readonly opcode: Opcode;

@@ -8,17 +8,18 @@
  * keep the worse case, and a block is planned again whenever the case at its start gets worse. The code changes
  * only when all plans stand, so a soft wait that a loop's back edge needs is never lost.
  */
-import { controlFlow } from "../../analysis/control-flow.ts";
+import { flowForward } from "../../analysis/control-flow.ts";
 import { AddressSpace } from "../../ir/types.ts";
 import { Format, type InstructionInfo, Role, Trait } from "../../isa/instruction-info.ts";
-import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
+import { Op, opcode } from "../../isa/opcodes.ts";
 import { dwordsOf, EXEC, firstUnit, isPhysical, overlaps, Unit } from "../../isa/registers.ts";
+import { memoized } from "../../isa/relations.ts";
 import { describe } from "../../isa/table.ts";
-import { Counter, maxCount } from "../../isa/wait-counts.ts";
+import { Counter } from "../../isa/wait-counts.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Access } from "../../mir/memory.ts";
-import { type Block, type Inst, InstFlag, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { type Block, type Inst, InstFlag, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { BlockState, type CounterSet, Pending, Place, placeOf } from "./pending.ts";
 import { drainsBeforeLoop } from "./preheader-waits.ts";
 import { isWorthReleasingVgprs, releaseVgprs } from "./release-vgprs.ts";
@@ -61,14 +62,7 @@ const CONDUCT_BY_NAME: readonly (readonly [RegExp, Conduct])[] = [
   [/^S_CBRANCH_VCCN?Z$/, Conduct.VcczBranch],
 ];
 
-/** By opcode, filled as they are met. */
-const conducts: Conduct[] = [];
-
-function conductOf(op: Opcode): Conduct {
-  while (conducts.length <= op) conducts.push(Conduct.Unknown);
-  conducts[op] ||= classify(describe(op));
-  return conducts[op];
-}
+const conductOf = memoized(classify);
 
 function classify({ opcode: op, name, traits, format }: InstructionInfo): Conduct {
   const named = CONDUCT_BY_NAME.find(([pattern]) => pattern.test(name));
@@ -83,33 +77,23 @@ function classify({ opcode: op, name, traits, format }: InstructionInfo): Conduc
 type Edit = (b: Builder) => void;
 
 export function insertWaits(fn: MachineFunction): void {
-  const { order, position } = controlFlow(fn);
   const b = new Builder(fn);
   const planner = new Planner(fn);
-  const states: (BlockState | undefined)[] = new Array(order.length).fill(undefined);
-  const plans: Edit[][] = new Array(order.length).fill([]);
-  const isPlanned = new Uint8Array(order.length);
+  const states: (BlockState | undefined)[] = new Array(fn.blocks.length).fill(undefined);
+  const plans: Edit[][] = new Array(fn.blocks.length).fill([]);
   if (!fn.info.isEntry) drainOnEntry(b);
-
-  for (let node = 0; node < order.length; ) {
-    if (isPlanned[node]) {
-      node++;
-      continue;
-    }
-    const block = order[node];
-    isPlanned[node] = 1;
-    plans[node] = planner.plan(block, states[node]);
-    if (planner.pending.events === Event.None) continue;
-    for (const successor of fn.successors(block)) {
-      const next = position[successor];
-      states[next] ??= new BlockState();
-      if (!planner.pending.mergeInto(states[next])) continue;
-      isPlanned[next] = 0;
-      node = Math.min(node, next);
-    }
+  const plan = (block: Block): void => {
+    plans[block] = planner.plan(block, states[block]);
+  };
+  flowForward(fn, plan, (successor) => {
+    if (planner.pending.events === Event.None) return false;
+    states[successor] ??= new BlockState();
+    return planner.pending.mergeInto(states[successor]);
+  });
+  for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
+    for (const edit of plans[block]) edit(b);
+    if (planner.hasScalarStores) writeBackScalarCache(b, block);
   }
-  for (const plan of plans) for (const edit of plan) edit(b);
-  if (planner.hasScalarStores) for (const block of order) writeBackScalarCache(b, block);
 }
 
 /** A caller leaves its loads unfinished, so that they overlap the call. */
@@ -143,13 +127,11 @@ class Planner {
   private wanted: CounterSet = 0;
   /** The waits that stand just before the current instruction. */
   private existing: Inst[] = [];
-  private readonly tracksVccz: boolean;
   private isVcczRight = false;
   private releasesVgprs: boolean | undefined = undefined;
 
   constructor(private readonly fn: MachineFunction) {
-    this.pending = new Pending(fn.target);
-    this.tracksVccz = !fn.target.halfWritesUpdateVccz;
+    this.pending = new Pending(fn);
   }
 
   plan(block: Block, state: BlockState | undefined): Edit[] {
@@ -159,13 +141,14 @@ class Planner {
     pending.load(state);
     if (block === fn.entry && !fn.info.isEntry) pending.assumeStores();
     const terminator = fn.firstTerminator(block);
+    const tracksVccz = !fn.target.halfWritesUpdateVccz && this.branchesOnVccz(terminator);
     for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
       const conduct = conductOf(fn.opcode(inst));
       if (conduct === Conduct.Ignored || (conduct === Conduct.Wait && this.absorb(inst))) continue;
       if (inst === terminator) this.prepareForLoop(block);
       if (pending.events !== Event.None) this.findNeeds(inst, conduct);
       if (this.wanted !== 0 || this.existing.length > 0) this.wait(block, inst);
-      if (this.tracksVccz) this.trackVccz(inst, conduct);
+      if (tracksVccz) this.trackVccz(inst, conduct);
       if (conduct !== Conduct.Plain) this.record(inst, conduct);
     }
     if (terminator === NO_INST) this.prepareForLoop(block);
@@ -202,7 +185,7 @@ class Planner {
     const isSoft = fn.opcode(inst) === form.soft;
     form.counters.forEach((counter, index) => {
       const count = countIn(fn, inst, form, index);
-      if (!isSoft || count < Math.min(this.pending.unfinished(counter), maxCount(counter, fn.target))) {
+      if (!isSoft || count < Math.min(this.pending.unfinished(counter), this.pending.limits[counter])) {
         this.require(counter, count);
       }
     });
@@ -297,10 +280,10 @@ class Planner {
   }
 
   private wait(block: Block, inst: Inst): void {
-    const { fn, existing } = this;
+    const { existing } = this;
     const counts = this.counts.slice();
     for (let counter = 0; counter < Counter.Count; counter++) {
-      if (counts[counter] < maxCount(counter, fn.target)) this.pending.settle(counter, counts[counter]);
+      if (counts[counter] < this.pending.limits[counter]) this.pending.settle(counter, counts[counter]);
     }
     this.counts.fill(NO_WAIT);
     this.wanted = 0;
@@ -402,6 +385,13 @@ class Planner {
       if (!this.isVcczRight) break;
     }
     if (hasScalarLoadVcczBug && this.info(inst).format === Format.Smem) this.isVcczRight = false;
+  }
+
+  private branchesOnVccz(terminator: Inst): boolean {
+    const { fn } = this;
+    let inst = terminator;
+    while (inst !== NO_INST && conductOf(fn.opcode(inst)) !== Conduct.VcczBranch) inst = fn.next(inst);
+    return inst !== NO_INST;
   }
 
   private readsVccz(branch: Inst): boolean {

@@ -134,6 +134,7 @@ export const GCN_HAZARDS: readonly Hazard[] = [
     first: writesScalar,
     second: isDpp,
     ...apart(5, firstWrites(EXEC)),
+    isSpecial: true,
     evidence: "gfx803",
   },
   {
@@ -182,6 +183,7 @@ export const GCN_HAZARDS: readonly Hazard[] = [
     first: isSalu,
     second: either(named(/^S_(SENDMSG|TTRACEDATA)/), ({ format }) => format === Format.Ds),
     ...apart(1, gdsUsesM0),
+    isSpecial: true,
     evidence: "gfx803",
   },
   {
@@ -190,6 +192,7 @@ export const GCN_HAZARDS: readonly Hazard[] = [
     first: isSalu,
     second: either(named(/^(S_MOVREL|V_INTERP_|DS_\w+_ADDTID)/), (info) => info.row.access?.usesLds === true),
     ...apart(1, firstWrites(M0)),
+    isSpecial: true,
     evidence: "gfx900",
   },
   {
@@ -198,6 +201,7 @@ export const GCN_HAZARDS: readonly Hazard[] = [
     first: isSalu,
     second: isValu,
     ...apart(1, (fn, first, second) => writes(fn, first, M0) && reads(fn, second, physical(Unit.LdsDirect))),
+    isSpecial: true,
     evidence: "gfx900",
   },
   {
@@ -238,6 +242,7 @@ export const GCN_HAZARDS: readonly Hazard[] = [
     first: writesScalar,
     second: named(/^V_(READ|READFIRST|WRITE)LANE_/),
     ...apart(4, firstWrites(EXEC)),
+    isSpecial: true,
     evidence: "gfx942",
   },
 ];

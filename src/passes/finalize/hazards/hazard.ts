@@ -38,6 +38,8 @@ export interface Hazard extends Trigger {
   readonly second: Kind;
   /** Builds before the second instruction, or changes it. Absent if no-ops will do. */
   readonly remedy?: (b: Builder, second: Inst, shortfall: number) => void;
+  /** The first instruction must write M0 or EXEC. Saying so spares the searches after all others. */
+  readonly isSpecial?: boolean;
   /** The remedy runs even with no shortfall, since it fills in a field. */
   readonly setsField?: boolean;
   /** The processor for which `llc-19 -run-pass=post-RA-hazard-rec` shows the rule. */

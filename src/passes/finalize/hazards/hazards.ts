@@ -9,6 +9,7 @@
  */
 import type { InstructionInfo } from "../../../isa/instruction-info.ts";
 import { Op, opcode } from "../../../isa/opcodes.ts";
+import { firstUnit, SCC, Unit } from "../../../isa/registers.ts";
 import { memoizedByTarget } from "../../../isa/relations.ts";
 import type { Target } from "../../../isa/target.ts";
 import { Builder } from "../../../mir/builder.ts";
@@ -25,8 +26,16 @@ import { SoftClause } from "./soft-clauses.ts";
 
 export const HAZARDS: readonly Hazard[] = [...GCN_HAZARDS, ...CDNA_HAZARDS, ...RDNA_HAZARDS];
 
-export const hazardsOf = (target: Target): Hazard[] =>
-  HAZARDS.filter(({ targets, onlyIf }) => targets.includes(target.instructionSet) && (onlyIf?.(target) ?? true));
+const hazardsByTarget = new WeakMap<Target, readonly Hazard[]>();
+
+/** A hazard's place in this list is its bit. */
+export function hazardsOf(target: Target): readonly Hazard[] {
+  const hazards =
+    hazardsByTarget.get(target) ??
+    HAZARDS.filter(({ targets, onlyIf }) => targets.includes(target.instructionSet) && (onlyIf?.(target) ?? true));
+  hazardsByTarget.set(target, hazards);
+  return hazards;
+}
 
 const S_GETPC_B64 = opcode("S_GETPC_B64");
 const LONGEST_NOP = 8;
@@ -37,8 +46,8 @@ interface Roles {
   readonly suffers: number;
   /** Those of the latter whose remedy always runs. */
   readonly fields: number;
-  /** By bit. */
-  readonly hazards: readonly Hazard[];
+  /** Those of the former that it starts only by writing M0 or EXEC. */
+  readonly special: number;
 }
 
 const rolesOn = memoizedByTarget((info: InstructionInfo, target: Target): Roles => {
@@ -46,7 +55,9 @@ const rolesOn = memoizedByTarget((info: InstructionInfo, target: Target): Roles 
   const bits = (test: (hazard: Hazard) => boolean | undefined): number =>
     hazards.reduce((mask, hazard, bit) => (info.opcode !== Op.BUNDLE && test(hazard) ? mask | (1 << bit) : mask), 0);
   const suffers = bits(({ second }) => second(info));
-  return { starts: bits(({ first }) => first(info)), suffers, fields: suffers & bits((h) => h.setsField), hazards };
+  const starts = bits(({ first }) => first(info));
+  const special = info.defCount === 1 && info.implicitDefs.every((reg) => reg === SCC) ? bits((h) => h.isSpecial) : 0;
+  return { starts, suffers, fields: suffers & bits((h) => h.setsField), special: starts & special };
 });
 
 export function avoidHazards(fn: MachineFunction): void {
@@ -54,6 +65,7 @@ export function avoidHazards(fn: MachineFunction): void {
   if (fn.target.needsExportPriority) raiseExportPriority(fn);
   const b = new Builder(fn);
   const rolesOf = rolesOn(fn.target);
+  const hazards = hazardsOf(fn.target);
   const search = new Search(fn);
   const clause = SoftClause.isReplayed(fn.target) ? new SoftClause(fn) : undefined;
   // By block: the bits that are not armed at its end. So one that is still to come arms them all.
@@ -62,7 +74,7 @@ export function avoidHazards(fn: MachineFunction): void {
     let armed = 0;
     for (const predecessor of fn.predecessors(block)) armed |= ~disarmed[predecessor];
     for (let inst = fn.first(block); inst !== NO_INST; ) {
-      const { starts, suffers, fields, hazards } = rolesOf(fn.opcode(inst));
+      const { starts, suffers, fields, special } = rolesOf(fn.opcode(inst));
       const previous = fn.previous(inst);
       let waitStates = 0;
       for (let rest = (armed & suffers) | fields; rest !== 0 && fn.previous(inst) === previous; rest &= rest - 1) {
@@ -90,7 +102,7 @@ export function avoidHazards(fn: MachineFunction): void {
             .end(),
         );
       }
-      armed |= starts;
+      armed |= special !== 0 && firstUnit(fn.reg(inst, 0)) < Unit.M0 ? starts & ~special : starts;
       inst = fn.next(inst);
     }
     disarmed[block] = ~armed;

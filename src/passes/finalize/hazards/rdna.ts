@@ -167,6 +167,15 @@ const EXEC_CHANGE: Trigger = {
   advance: inThreeVectorInstructions,
 };
 
+const LATER_SOURCE: Trigger = {
+  first: isValu,
+  shortfall: (search, first, second) => {
+    search.origin = first;
+    return feedsVgpr(search.fn, first, second) ? search.from(first, EXEC_CHANGE, second) : 0;
+  },
+  advance: inVectorInstructions(5),
+};
+
 const readsMask: Kind = ({ traits, implicitUses, operands, slot, format }) =>
   (traits & Trait.Valu) !== 0 &&
   format !== Format.Vopd &&
@@ -283,13 +292,13 @@ export const RDNA_HAZARDS: readonly Hazard[] = [
     name: "two sources are forwarded from the two sides of a change of EXEC",
     targets: GFX11,
     onlyIf: inWave64,
-    first: isValu,
+    // The change of EXEC is the rarest of the three, so it is looked for first.
+    first: isSalu,
+    isSpecial: true,
     second: isValu,
-    shortfall: (search, first, second) => {
-      search.origin = first;
-      return feedsVgpr(search.fn, first, second) ? search.from(first, EXEC_CHANGE, second) : 0;
-    },
-    advance: inVectorInstructions(5),
+    shortfall: (search, first, second) =>
+      writes(search.fn, first, EXEC) ? search.from(second, LATER_SOURCE, second) : 0,
+    advance: inVectorInstructions(8),
     remedy: drain("vaVdst"),
     evidence: "gfx1100",
   },
