@@ -7,7 +7,7 @@
  */
 
 import { classDwords, classFiles } from "../isa/register-classes.ts";
-import { dwordsOf, File, firstUnit, type Reg, type SubReg, subDwords, subOffset, Unit } from "../isa/registers.ts";
+import { dwordsOf, File, firstUnit, NO_REG, type Reg, type SubReg, subDwords, subOffset, Unit } from "../isa/registers.ts";
 import type { MachineFunction } from "../mir/function.ts";
 import { OperandField, Packing } from "../mir/instructions.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../mir/operands.ts";
@@ -50,7 +50,9 @@ export class LaneList {
     const first = this.count;
     if (first + dwords > this.lanes.length) this.grow(first + dwords);
     const { lanes, details } = this;
-    for (let index = 0; index < dwords; index++) {
+    lanes[first] = lane;
+    details[first] = detail;
+    for (let index = 1; index < dwords; index++) {
       lanes[first + index] = lane + index;
       details[first + index] = detail;
     }
@@ -84,7 +86,7 @@ export class LaneTable {
   /** Pairs of an instruction and an operand index: `undef` uses of virtual registers, which read no lane. */
   readonly undefinedUses: number[] = [];
   private insts: Int32Array;
-  private firstLanes: Int32Array;
+  private readonly firstLanes: Int32Array;
   /** By lane: its virtual register, shifted left by three, and that register's files. */
   private owners: Int32Array;
 
@@ -121,7 +123,7 @@ export class LaneTable {
 
   /** Of a virtual register. */
   firstLane(reg: Reg): number {
-    return (reg < this.firstLanes.length && this.firstLanes[reg]) || this.addLanes(reg);
+    return this.firstLanes[reg] || this.addLanes(reg);
   }
 
   /** Zero for a register that the table does not have. */
@@ -200,7 +202,7 @@ export class LaneTable {
         const sub = ((bits >> Packing.SubShift) & Packing.SubMask) as SubReg;
         lane = this.firstLane(reg) + subOffset(sub);
         dwords = subDwords(sub) || classDwords(fn.regClass(reg));
-      } else if (lane === Unit.Null) {
+      } else if (lane === Unit.Null || reg === NO_REG) {
         continue;
       } else if (lane >= Unit.Agpr0) {
         this.usesAgprs = true;
@@ -222,7 +224,6 @@ export class LaneTable {
     const first = this.laneCount;
     this.laneCount += classDwords(regClass);
     if (this.laneCount > this.owners.length) this.owners = grown(this.owners, this.laneCount);
-    if (reg >= this.firstLanes.length) this.firstLanes = grown(this.firstLanes, reg + 1);
     for (let lane = first; lane < this.laneCount; lane++) this.owners[lane] = (reg << 3) | classFiles(regClass);
     this.firstLanes[reg] = first;
     this.regs.push(reg);

@@ -48,7 +48,7 @@ export class Liveness {
   constructor(readonly table: LaneTable) {
     this.useSegments = this.table.fn.scratch.ints(table.uses.count);
     this.defSegments = this.table.fn.scratch.ints(table.defs.count);
-    this.segments = this.table.fn.scratch.ints((table.defs.count + (table.uses.count >> 1) + 16) * Field.Size);
+    this.segments = this.table.fn.scratch.ints((table.defs.count + (table.blocks.length > 1 ? table.uses.count : 0) + 64) * Field.Size);
     this.heads = this.table.fn.scratch.ints(table.laneCount);
     const exposed = this.sweep();
     if (table.blocks.length > 1) this.extendAcrossBlocks(exposed);
@@ -136,24 +136,28 @@ export class Liveness {
   private sweep(): number[] {
     const { table, heads, useSegments, defSegments } = this;
     const { uses, defs, blockStarts } = table;
+    const { starts: useStarts, lanes: useLanes } = uses;
+    const { starts: defStarts, lanes: defLanes } = defs;
     const exposed: number[] = [];
     let use = 0;
     let def = 0;
     for (let rank = 0; rank < table.blocks.length; rank++) {
       const entry = blockStarts[rank];
       const firstInBlock = this.segmentLimit;
-      for (let slot = entry + 1; slot < blockStarts[rank + 1]; slot++) {
-        for (const end = uses.starts[slot + 1]; use < end; use++) {
-          const lane = uses.lanes[use];
-          if (heads[lane] < firstInBlock) {
-            this.add(lane, entry, slot, rank, Mark.LiveIn);
-            exposed.push(lane);
+      for (let slot = entry + 1, blockEnd = blockStarts[rank + 1]; slot < blockEnd; slot++) {
+        for (const end = useStarts[slot + 1]; use < end; use++) {
+          const lane = useLanes[use];
+          let segment = heads[lane];
+          if (segment >= firstInBlock) {
+            this.extend(segment, slot, Mark.Read);
+          } else {
+            if (segment === NO_SEGMENT || !this.isLiveIn(segment)) exposed.push(lane);
+            segment = this.add(lane, entry, slot, rank, Mark.LiveIn | Mark.Read);
           }
-          this.extend(heads[lane], slot, Mark.Read);
-          useSegments[use] = heads[lane];
+          useSegments[use] = segment;
         }
-        for (const end = defs.starts[slot + 1]; def < end; def++) {
-          const lane = defs.lanes[def];
+        for (const end = defStarts[slot + 1]; def < end; def++) {
+          const lane = defLanes[def];
           const isEarly = defs.isEarlyClobber(def) && this.end(heads[lane]) < slot;
           defSegments[def] = this.add(lane, isEarly ? slot - 1 : slot, slot + 1, rank, Mark.None);
         }

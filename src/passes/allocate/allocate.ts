@@ -30,7 +30,6 @@ import { SpillPlan } from "./spill-plan.ts";
 import { splitIntoPieces } from "./webs.ts";
 
 const FILES: readonly File[] = [File.Scalar, File.Vector, File.Accumulator];
-const VECTOR_FILES = File.Vector | File.Accumulator;
 /** After this many failures, milder remedies end: the reloads that they add can leave the same gaps again. */
 const PATIENCE = 8;
 
@@ -90,9 +89,9 @@ class Allocator {
     forbidden.addRange(Unit.Vgpr0 + vgprs, Unit.Agpr0);
     forbidden.addRange(Unit.Agpr0 + budget.agprs(vgprs), Unit.Count);
     frame.reserveScalars(vgprs);
-    assignment.assign(File.Scalar);
+    assignment.assignScalars();
     frame.reserveVectors(agprs > 0);
-    assignment.assign(VECTOR_FILES);
+    assignment.assignVectors();
     frame.reserveAgprs(budget.agprs(vgprs));
     return frame;
   }

@@ -14,7 +14,7 @@ import {
   classContains,
   classDwords,
   classFiles,
-  type RegClass,
+  type RegClass, SPILL_CLASS,
 } from "../../isa/register-classes.ts";
 import { File, physical, type Reg, Unit } from "../../isa/registers.ts";
 import { UNIT_WORDS, UnitSet } from "../../isa/unit-set.ts";
@@ -36,6 +36,7 @@ const NO_UNIT = -1;
 /** By alignment: the units of a word at which a register may start. */
 const ALIGNED_STARTS: readonly number[] = [0, -1, 0x55555555, 0, 0x11111111];
 const WIDTHS = 32;
+const TURNS = (Urgency.Unspillable + 1) * WIDTHS;
 /** How far above the lowest free place a register may go for its bank, if that adds to the registers in use. */
 const BANK_REACH = 3;
 /** So few VGPRs cost no occupancy. */
@@ -55,8 +56,9 @@ export class Assignment {
   private readonly timeline: Timeline;
   private readonly hints: Hints;
   private readonly pairs: Pairs | undefined;
-  /** The turns of `table.regs`, less hints. */
+  /** The turns of `table.regs`, less hints. The scalar ones come first. */
   private readonly order: Int32Array;
+  private readonly scalarCount: number = 0;
   /** The unit after the highest VGPR in use. */
   private vgprsEnd: number = Unit.Vgpr0 + FREE_VGPRS;
 
@@ -80,34 +82,42 @@ export class Assignment {
     }
     const turns = fn.scratch.ints(regs.length);
     for (let index = 0; index < regs.length; index++) {
+      const regClass = fn.regClass(regs[index]);
       const calm = Urgency.Unspillable - this.urgencyOf(regs[index]);
-      turns[index] = calm * WIDTHS + WIDTHS - classDwords(fn.regClass(regs[index]));
+      const isScalar = classFiles(regClass) <= File.Scalar;
+      if (isScalar) this.scalarCount++;
+      turns[index] = (isScalar ? 0 : TURNS) + calm * WIDTHS + WIDTHS - classDwords(regClass);
     }
-    this.order = sortedByKey(turns, (Urgency.Unspillable + 1) * WIDTHS);
+    this.order = sortedByKey(turns, 2 * TURNS);
   }
 
-  assign(files: File): void {
-    const { order, table } = this;
-    let turn = 0;
+  assignScalars(): void {
+    this.assign(0, this.scalarCount);
+  }
+
+  assignVectors(): void {
+    this.assign(this.scalarCount, this.order.length);
+  }
+
+  private assign(start: number, end: number): void {
+    const { order, hints } = this;
+    const { regs } = this.table;
+    let turn = start;
     // Among the urgent, a hint could leave a wider register with no room.
-    for (; turn < order.length && this.urgencyOf(table.regs[order[turn]]) !== Urgency.None; turn++) {
-      this.place(table.regs[order[turn]], files, false);
-    }
-    for (let at = turn; at < order.length; at++) {
-      if (this.hints.isFixed(table.regs[order[at]])) this.place(table.regs[order[at]], files, true);
-    }
-    for (; turn < order.length; turn++) this.place(table.regs[order[turn]], files, false);
+    for (; turn < end && this.urgencyOf(regs[order[turn]]) !== Urgency.None; turn++) this.place(regs[order[turn]], false);
+    for (let at = turn; at < end; at++) if (hints.isFixed(regs[order[at]])) this.place(regs[order[at]], true);
+    for (; turn < end; turn++) this.place(regs[order[turn]], false);
   }
 
   private urgencyOf(reg: Reg): Urgency {
     return this.urgencies.size > 0 ? (this.urgencies.get(reg) ?? Urgency.None) : Urgency.None;
   }
 
-  private place(reg: Reg, files: File, needsHint: boolean): void {
+  private place(reg: Reg, needsHint: boolean): void {
     const { table, units } = this;
     const regClass = table.fn.regClass(reg);
     const lane = table.knownLane(reg);
-    if (!(classFiles(regClass) & files) || units[lane] !== 0) return;
+    if (regClass === SPILL_CLASS || units[lane] !== 0) return;
     const dwords = classDwords(regClass);
     let unit = this.hintedPlace(reg, regClass, lane);
     if (unit === NO_UNIT && needsHint) return;

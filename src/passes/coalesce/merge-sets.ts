@@ -39,7 +39,7 @@ export class MergeSets {
     this.offsets = fn.scratch.ints(fn.regLimit);
     this.refusals = fn.scratch.ints(fn.regLimit);
     this.values = fn.scratch.ints(table.laneCount);
-    this.trees = new ValueTrees(fn.scratch, table.laneCount);
+    this.trees = new ValueTrees(fn.scratch, table.laneCount, 2 * this.liveness.segmentLimit + moves.count);
     this.isPlanted = fn.scratch.ints(table.laneCount);
     for (let move = 0; move < moves.count; move++) this.numberValues(move);
     for (let move = 0; move < moves.count; move++) this.addHandover(move);

@@ -25,8 +25,8 @@ export class ValueTrees {
   private readonly roots: Int32Array;
   private readonly sizes: Int32Array;
 
-  constructor(scratch: Scratch, treeCount: number) {
-    this.nodes = scratch.ints((2 * treeCount + 2) * Field.Size);
+  constructor(scratch: Scratch, treeCount: number, expectedNodes = treeCount) {
+    this.nodes = scratch.ints((expectedNodes + 1) * Field.Size);
     this.roots = scratch.ints(treeCount);
     this.sizes = scratch.ints(treeCount);
   }

@@ -11,11 +11,11 @@ import { type Inst, RegFlag } from "../../mir/operands.ts";
 import { Dependences, Direction, NO_EDGE, type Region } from "./dependences.ts";
 import { applyOrder, ListScheduler } from "./list-scheduler.ts";
 
-/** Other copies gain too little to pay for the pass. */
-const SHORT_FUNCTION = 64;
+/** A longer function gains under 1% of its cycles, unless it has reloads to hide. */
+const SHORT_FUNCTION = 20;
 
 export function scheduleAfterAllocation(fn: MachineFunction): void {
-  if (fn.instCount > SHORT_FUNCTION && fn.info.spilledVgprs === 0) return;
+  if (fn.instCount > SHORT_FUNCTION && !fn.options.globalIsel && fn.info.spilledVgprs === 0) return;
   const table = LaneTable.of(fn);
   const isDead = (def: number, inst: Inst): boolean =>
     (fn.regFlags(inst, table.defs.operand(def)) & RegFlag.Dead) !== 0;

@@ -73,7 +73,8 @@ class Scheduler {
     const wanted = Math.max(Math.round(needed * ROOM_FOR_LOADS), WORTH_MORE_THAN_WAVES);
     const limit = Math.max(needed, budget.vgprsAtOccupancyOf(wanted) - SLACK);
     for (const region of graph.regions) {
-      this.fitRegion(region, limit, budget.sgprs);
+      if (this.mayGain(region)) this.fitRegion(region, limit, budget.sgprs);
+      else this.takeBaseOrder(region);
       applyOrder(graph, region, order);
       while (pairs.length > 0) {
         const inst = graph.table.inst(pairs.pop() as number);
@@ -84,8 +85,7 @@ class Scheduler {
 
   /** What is placed early within the limit may still be live at a later peak. Each further try aims that much lower. */
   private fitRegion(region: Region, vgprs: number, sgprs: number): void {
-    const { tracker, order } = this;
-    const { start, end } = region;
+    const { tracker } = this;
     this.vectorLimit = vgprs;
     this.scalarLimit = sgprs - SLACK;
     for (let tries = 1; tries <= MOST_TRIES; tries++) {
@@ -98,7 +98,17 @@ class Scheduler {
       if (scalarExcess > 0) this.scalarLimit -= tries * (scalarExcess + SLACK);
       this.pairs.length = 0;
     }
-    for (let at = start; at < end; at++) order[at] = this.list.queue[start + end - 1 - at];
+    this.takeBaseOrder(region);
+  }
+
+  private takeBaseOrder({ start, end }: Region): void {
+    for (let at = start; at < end; at++) this.order[at] = this.list.queue[start + end - 1 - at];
+  }
+
+  /** Whether some result takes longer than the next instruction's turn. */
+  private mayGain({ start, end }: Region): boolean {
+    for (let slot = start; slot < end; slot++) if (this.graph.latencies[slot] > 1) return true;
+    return false;
   }
 
   /** Returns the vector registers that the base order needs. */
