@@ -7,7 +7,17 @@
  */
 
 import { classDwords, classFiles } from "../isa/register-classes.ts";
-import { dwordsOf, File, firstUnit, NO_REG, type Reg, type SubReg, subDwords, subOffset, Unit } from "../isa/registers.ts";
+import {
+  dwordsOf,
+  File,
+  firstUnit,
+  NO_REG,
+  type Reg,
+  type SubReg,
+  subDwords,
+  subOffset,
+  Unit,
+} from "../isa/registers.ts";
 import type { MachineFunction } from "../mir/function.ts";
 import { OperandField, Packing } from "../mir/instructions.ts";
 import { type Block, type Inst, NO_BLOCK, NO_INST, RegFlag } from "../mir/operands.ts";

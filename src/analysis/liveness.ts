@@ -48,7 +48,9 @@ export class Liveness {
   constructor(readonly table: LaneTable) {
     this.useSegments = this.table.fn.scratch.ints(table.uses.count);
     this.defSegments = this.table.fn.scratch.ints(table.defs.count);
-    this.segments = this.table.fn.scratch.ints((table.defs.count + (table.blocks.length > 1 ? table.uses.count : 0) + 64) * Field.Size);
+    this.segments = this.table.fn.scratch.ints(
+      (table.defs.count + (table.blocks.length > 1 ? table.uses.count : 0) + 64) * Field.Size,
+    );
     this.heads = this.table.fn.scratch.ints(table.laneCount);
     const exposed = this.sweep();
     if (table.blocks.length > 1) this.extendAcrossBlocks(exposed);

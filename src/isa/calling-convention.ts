@@ -8,6 +8,8 @@ export const RETURN_ADDRESS: Reg = sgpr(30, 2);
 export const STACK_POINTER: Reg = sgpr(32);
 export const FRAME_POINTER: Reg = sgpr(33);
 export const STACK_ALIGNMENT = 16;
+/** A callable function can use this many without saving any. */
+export const CALLER_SAVED_VGPRS = 144;
 
 /** MIR's name for the registers that a callee preserves. `isGraphics` is for `amdgpu_gfx`. */
 export function registerMaskName(target: Target, isGraphics: boolean): string {

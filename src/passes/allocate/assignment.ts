@@ -14,7 +14,8 @@ import {
   classContains,
   classDwords,
   classFiles,
-  type RegClass, SPILL_CLASS,
+  type RegClass,
+  SPILL_CLASS,
 } from "../../isa/register-classes.ts";
 import { File, physical, type Reg, Unit } from "../../isa/registers.ts";
 import { UNIT_WORDS, UnitSet } from "../../isa/unit-set.ts";
@@ -104,7 +105,8 @@ export class Assignment {
     const { regs } = this.table;
     let turn = start;
     // Among the urgent, a hint could leave a wider register with no room.
-    for (; turn < end && this.urgencyOf(regs[order[turn]]) !== Urgency.None; turn++) this.place(regs[order[turn]], false);
+    for (; turn < end && this.urgencyOf(regs[order[turn]]) !== Urgency.None; turn++)
+      this.place(regs[order[turn]], false);
     for (let at = turn; at < end; at++) if (hints.isFixed(regs[order[at]])) this.place(regs[order[at]], true);
     for (; turn < end; turn++) this.place(regs[order[turn]], false);
   }

@@ -11,6 +11,7 @@
 
 import { LaneTable } from "../../analysis/lane-table.ts";
 import { Liveness } from "../../analysis/liveness.ts";
+import { CALLER_SAVED_VGPRS } from "../../isa/calling-convention.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { InstFlag } from "../../mir/operands.ts";
 import { RegisterBudget } from "../allocate/budget.ts";
@@ -71,7 +72,8 @@ class Scheduler {
     let needed = 0;
     for (const region of graph.regions) needed = Math.max(needed, this.chooseBase(region, Math.max(ideal, needed)));
     const wanted = Math.max(Math.round(needed * ROOM_FOR_LOADS), WORTH_MORE_THAN_WAVES);
-    const limit = Math.max(needed, budget.vgprsAtOccupancyOf(wanted) - SLACK);
+    const affordable = fn.info.isEntry ? Number.POSITIVE_INFINITY : CALLER_SAVED_VGPRS - 3 * SLACK;
+    const limit = Math.max(needed, Math.min(budget.vgprsAtOccupancyOf(wanted) - SLACK, affordable));
     for (const region of graph.regions) {
       if (this.mayGain(region)) this.fitRegion(region, limit, budget.sgprs);
       else this.takeBaseOrder(region);
