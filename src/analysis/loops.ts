@@ -1,5 +1,6 @@
 import type { DominatorTree } from "../support/dominators.ts";
 import { type Graph, NO_NODE } from "../support/graph.ts";
+import { copyOf, intTable } from "../support/tables.ts";
 
 /**
  * The natural loops of a graph. A loop is named by its header, and `NO_NODE` stands for no loop.
@@ -16,11 +17,11 @@ export class LoopForest {
   readonly depth: Int32Array;
 
   constructor({ nodeCount, predecessors }: Graph, dominators: DominatorTree) {
-    const loopOf = new Int32Array(nodeCount).fill(NO_NODE);
-    const outer = loopOf.slice();
-    const end = loopOf.slice();
+    const loopOf = intTable(nodeCount).fill(NO_NODE);
+    const outer = copyOf(loopOf);
+    const end = copyOf(loopOf);
     // Leads from a node to the outermost loop that is known to hold it, so each node is walked once.
-    const absorbedBy = loopOf.slice();
+    const absorbedBy = copyOf(loopOf);
     const order = dominators.reversePostorder;
     const stack: number[] = [];
     const pushPredecessors = (node: number, header: number): void => {
@@ -45,7 +46,7 @@ export class LoopForest {
     this.loopOf = loopOf;
     this.outer = outer;
     this.end = end;
-    this.depth = new Int32Array(nodeCount);
+    this.depth = intTable(nodeCount);
     for (const node of order) {
       if (loopOf[node] === NO_NODE) continue;
       if (loopOf[node] !== node) this.depth[node] = this.depth[loopOf[node]];

@@ -7,7 +7,9 @@
  *
  * Needs the order that the structurizer makes. Each edge changes state at most twice, in logarithmic time.
  */
+
 import { NO_NODE } from "../support/graph.ts";
+import { byteTable, intTable } from "../support/tables.ts";
 import type { ControlFlow } from "./control-flow.ts";
 
 export class Reconvergence {
@@ -29,8 +31,8 @@ export class Reconvergence {
 
   constructor(private readonly flow: ControlFlow) {
     const { nodeCount, successors } = flow.graph;
-    const reach = new Int32Array(2 * nodeCount);
-    this.waitsFrom = new Int32Array(nodeCount);
+    const reach = intTable(2 * nodeCount);
+    this.waitsFrom = intTable(nodeCount);
     for (let node = 0; node < nodeCount; node++) {
       this.waitsFrom[node] = node;
       for (let edge = successors.starts[node]; edge < successors.starts[node + 1]; edge++) {
@@ -39,8 +41,8 @@ export class Reconvergence {
     }
     for (let at = nodeCount - 1; at > 0; at--) reach[at] = Math.max(reach[2 * at], reach[2 * at + 1]);
     this.reach = reach;
-    this.isJoin = new Uint8Array(nodeCount);
-    this.isDivergent = new Uint8Array(nodeCount);
+    this.isJoin = byteTable(nodeCount);
+    this.isDivergent = byteTable(nodeCount);
   }
 
   /** Records that the node's two-way branch is divergent, with all that follows from it. */

@@ -5,9 +5,11 @@
  * Control then enters the stretch between them only from the first, and leaves it only for the second. The arcs
  * over a block are known by their number and by the one that began last.
  */
+
 import { sortedByKey } from "../support/counting-sort.ts";
 import type { Graph } from "../support/graph.ts";
 import { countUpTo } from "../support/search.ts";
+import { intTable } from "../support/tables.ts";
 
 export class Shortcuts {
   /** The nodes, with peers together and ascending. */
@@ -20,7 +22,7 @@ export class Shortcuts {
   constructor(graph: Graph) {
     const firsts = firstPeers(graph);
     this.members = sortedByKey(firsts, graph.nodeCount);
-    this.places = new Int32Array(graph.nodeCount);
+    this.places = intTable(graph.nodeCount);
     for (let place = 0; place < graph.nodeCount; place++) this.places[this.members[place]] = place;
     this.firstPlaces = firsts.map((first) => this.places[first]);
   }
@@ -41,8 +43,8 @@ interface Arc {
 
 /** An edge leaves from the end of a node and arrives at the start of one, so a backward edge passes over both. */
 function firstPeers({ nodeCount, successors, predecessors }: Graph): Int32Array {
-  const firsts = new Int32Array(nodeCount);
-  const endings = new Int32Array(nodeCount + 1);
+  const firsts = intTable(nodeCount);
+  const endings = intTable(nodeCount + 1);
   const arcs: Arc[] = [{ end: nodeCount, count: -1, first: 0 }];
   let count = 0;
   const open = (end: number): void => {

@@ -19,6 +19,7 @@ import { Bank, type Block, type Inst, Kind, NO_BLOCK, NO_INST, NO_USE, type Use 
 import { s1 } from "../mir/types.ts";
 import { NO_NODE } from "../support/graph.ts";
 import { memoizedByName } from "../support/memo.ts";
+import { byteTable } from "../support/tables.ts";
 import { controlFlow } from "./control-flow.ts";
 import { Reconvergence } from "./reconvergence.ts";
 
@@ -90,7 +91,7 @@ export class Divergence {
   private readonly markedLoops = new Set<number>();
 
   constructor(private readonly fn: MachineFunction) {
-    this.divergent = new Uint8Array(fn.regLimit);
+    this.divergent = byteTable(fn.regLimit);
     this.reached = fn.scratch.ints(fn.instLimit);
     this.run();
   }

@@ -7,6 +7,7 @@
  * and Any. A digit makes another such variable. `B` is `i1` in the shape of the first variable, and `E` is an
  * element of `V`. `#` marks an operand that must be a number written in the call.
  */
+import { memoizedByName } from "../support/memo.ts";
 
 export interface Intrinsic {
   /** Without type suffixes. */
@@ -338,7 +339,9 @@ function signatureOf(name: string): string | undefined {
  * The intrinsic with the longest name that `fullName` starts with. As in LLVM, the suffixes need not be the
  * right ones, but the first must look like a type: `llvm.exp.newer` is not `llvm.exp`.
  */
-export function findIntrinsic(fullName: string): Intrinsic | undefined {
+export const findIntrinsic: (fullName: string) => Intrinsic | undefined = memoizedByName(identify);
+
+function identify(fullName: string): Intrinsic | undefined {
   for (let end = fullName.length; end > 0; end = fullName.lastIndexOf(".", Math.min(end - 1, LONGEST_NAME))) {
     const name = fullName.slice(0, end);
     const signature = signatureOf(name);

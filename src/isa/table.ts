@@ -1,4 +1,5 @@
 /** The instruction table. Rows are built when first asked for. */
+import { memoizedByName } from "../support/memo.ts";
 import { type Format, type InstructionInfo, Role } from "./instruction-info.ts";
 import { pick } from "./instruction-sets.ts";
 import type { Family, Row, Variants } from "./instructions/family.ts";
@@ -20,9 +21,7 @@ function describeByName(name: string): InstructionInfo {
 }
 
 /** The opcode that MIR calls `name`, if there is one. */
-export function findOpcode(name: string): Opcode | undefined {
-  return lookUp(name)?.opcode;
-}
+export const findOpcode: (name: string) => Opcode | undefined = memoizedByName((name) => lookUp(name)?.opcode);
 
 /** A row under its names. An `InstructionInfo` is one. */
 export type Entry = Pick<InstructionInfo, "name" | "stem" | "row">;

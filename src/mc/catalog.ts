@@ -101,7 +101,7 @@ const catalogs = new Map<string, Catalog>();
 
 /** A catalog is a view of the constant table, so all compilations for a processor share it. */
 export function catalogOf(target: Target): Catalog {
-  const key = `${target.processor.names[0]} ${target.waveSize} ${[...target.attributes]}`;
+  const key = `${target.name} ${target.waveSize} ${target.attributes.size > 0 ? [...target.attributes] : ""}`;
   const catalog = catalogs.get(key) ?? new Catalog(target);
   catalogs.set(key, catalog);
   return catalog;

@@ -1,8 +1,10 @@
 /** Instructions to machine words. */
+
 import { ConstantCode, constantCode, literalWord } from "../isa/constants.ts";
 import { Immediates, Role } from "../isa/instruction-info.ts";
 import type { Reg } from "../isa/registers.ts";
 import type { Target } from "../isa/target.ts";
+import { intTable } from "../support/tables.ts";
 import { type Catalog, catalogOf } from "./catalog.ts";
 import { type Form, MAX_WORDS } from "./form.ts";
 import { MAX_OPERANDS, type McInstruction, McKind } from "./instruction.ts";
@@ -25,8 +27,8 @@ export class InstructionEncoder {
   fixupExpression = 0;
 
   private readonly catalog: Catalog;
-  private readonly codes = new Int32Array(MAX_OPERANDS);
-  private readonly scratch = new Int32Array(MAX_WORDS);
+  private readonly codes = intTable(MAX_OPERANDS);
+  private readonly scratch = intTable(MAX_WORDS);
 
   constructor(private readonly target: Target) {
     this.catalog = catalogOf(target);

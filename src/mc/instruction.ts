@@ -1,8 +1,10 @@
 /** One machine instruction outside any function: what is printed, parsed, encoded and decoded. */
+
 import { Op, type Opcode } from "../isa/opcodes.ts";
 import type { OperandView } from "../isa/operand-view.ts";
 import { NO_CLASS, type RegClass } from "../isa/register-classes.ts";
 import { NO_REG, type Reg, type SubReg, WHOLE } from "../isa/registers.ts";
+import { byteTable, intTable } from "../support/tables.ts";
 
 export enum McKind {
   Register,
@@ -21,11 +23,11 @@ export class McInstruction implements OperandView {
   opcode: Opcode = Op.KILL;
   count = 0;
   readonly isAssembly: boolean = true;
-  readonly kinds: Uint8Array = new Uint8Array(MAX_OPERANDS);
+  readonly kinds: Uint8Array = byteTable(MAX_OPERANDS);
   /** A physical register, or an immediate's low word. */
-  readonly values: Int32Array = new Int32Array(MAX_OPERANDS);
+  readonly values: Int32Array = intTable(MAX_OPERANDS);
   /** An immediate's high word. Immediates are MIR's: the value's bits, sign-extended. */
-  readonly highs: Int32Array = new Int32Array(MAX_OPERANDS);
+  readonly highs: Int32Array = intTable(MAX_OPERANDS);
 
   reset(opcode: Opcode): this {
     this.opcode = opcode;

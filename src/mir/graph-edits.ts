@@ -1,8 +1,10 @@
 /** Changes to the control-flow graph that keep edges, branches and phis in step. */
+
 import { Trait } from "../isa/instruction-info.ts";
 import { Op } from "../isa/opcodes.ts";
 import type { Reg } from "../isa/registers.ts";
 import { NO_POSITION } from "../support/diagnostics.ts";
+import { byteTable } from "../support/tables.ts";
 import { type MachineFunction, Property } from "./function.ts";
 import { type Block, type Inst, Kind, NO_BLOCK, NO_INST, RegFlag } from "./operands.ts";
 
@@ -97,7 +99,7 @@ export function branchOn(fn: MachineFunction, block: Block, condition: Reg, ifTr
 
 /** Removes the blocks that the entry does not reach. */
 export function removeUnreachableBlocks(fn: MachineFunction): void {
-  const isReached = new Uint8Array(fn.blocks.length);
+  const isReached = byteTable(fn.blocks.length);
   isReached[fn.entry] = 1;
   for (const stack = [fn.entry]; stack.length > 0; ) {
     for (const successor of fn.successors(stack.pop() as Block)) {

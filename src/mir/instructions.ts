@@ -4,14 +4,17 @@
  * Passes see handles and named accessors. An operand is an instruction and an index. Each virtual register
  * knows its definition and has a list of its uses, which every edit here keeps current.
  */
+
 import type { Trait } from "../isa/instruction-info.ts";
 import type { Opcode } from "../isa/opcodes.ts";
+import { Op } from "../isa/opcodes.ts";
 import { NO_CLASS, type RegClass } from "../isa/register-classes.ts";
 import { type Reg, type SubReg, WHOLE } from "../isa/registers.ts";
 import { describe } from "../isa/table.ts";
 import type { Position } from "../support/diagnostics.ts";
 import { grown } from "../support/growth.ts";
 import { checkLimit } from "../support/limits.ts";
+import { intTable } from "../support/tables.ts";
 import type { MemoryAccess } from "./memory.ts";
 import {
   Bank,
@@ -89,6 +92,8 @@ export class InstructionStore {
   private operandsEnd: number = OperandField.Size;
   private readonly accesses: (MemoryAccess | undefined)[] = [undefined];
   private readonly names: string[] = [];
+  /** A bit for each `Op`. */
+  private readonly made = intTable((Op.Count + 31) >> 5);
   private tracksUses = true;
   /** One more than the highest `Inst`: the length of a side table. */
   instLimit = 1;
@@ -220,6 +225,7 @@ export class InstructionStore {
     const insts = this.insts;
     insts[at + InstField.Opcode] = opcode;
     insts[at + InstField.Traits] = describe(opcode).traits;
+    if (opcode < Op.Count) this.made[opcode >> 5] |= 1 << opcode;
     insts[at + InstField.Block] = NO_BLOCK;
     insts[at + InstField.Operands] = this.operandsEnd;
     insts[at + InstField.Position] = position;
@@ -233,6 +239,13 @@ export class InstructionStore {
   setOpcode(inst: Inst, opcode: Opcode): void {
     this.insts[inst * InstField.Size + InstField.Opcode] = opcode;
     this.insts[inst * InstField.Size + InstField.Traits] = describe(opcode).traits;
+    if (opcode < Op.Count) this.made[opcode >> 5] |= 1 << opcode;
+  }
+
+  /** Whether the function has ever had an instruction with one of these opcodes. If not, a pass for them has no work. */
+  hasMade(first: Op, last: Op = first): boolean {
+    for (let opcode = first; opcode <= last; opcode++) if (this.made[opcode >> 5] & (1 << opcode)) return true;
+    return false;
   }
 
   traits(inst: Inst): Trait {

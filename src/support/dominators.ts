@@ -1,4 +1,5 @@
 import { DepthFirstSearch, type Graph, NO_NODE } from "./graph.ts";
+import { copyOf, intTable } from "./tables.ts";
 
 /**
  * The dominator tree of a graph. For post-dominators, pass `reverseGraph` of a graph with one exit.
@@ -19,13 +20,13 @@ export class DominatorTree {
     const search = new DepthFirstSearch(graph, root);
     const order = search.reversePostorder;
     const parents = immediateDominators(graph, search);
-    const sizes = new Int32Array(graph.nodeCount);
+    const sizes = intTable(graph.nodeCount);
     for (let at = order.length - 1; at > 0; at--) sizes[parents[order[at]]] += ++sizes[order[at]];
     sizes[root]++;
 
-    const preorder = new Int32Array(order.length);
-    const indices = new Int32Array(graph.nodeCount).fill(NO_NODE);
-    const nextChildIndex = new Int32Array(graph.nodeCount);
+    const preorder = intTable(order.length);
+    const indices = intTable(graph.nodeCount).fill(NO_NODE);
+    const nextChildIndex = intTable(graph.nodeCount);
     for (let at = 0; at < order.length; at++) {
       const node = order[at];
       const index = at === 0 ? 0 : nextChildIndex[parents[node]];
@@ -79,10 +80,10 @@ function immediateDominators({ nodeCount, predecessors }: Graph, search: DepthFi
   const count = preorder.length;
   const forest = new SemidominatorForest(count);
   const semi = forest.semidominator;
-  const dominator = new Int32Array(count);
+  const dominator = intTable(count);
   // Lists of the vertices that share a semidominator. The root is in none, so 0 ends a list.
-  const bucket = new Int32Array(count);
-  const nextInBucket = new Int32Array(count);
+  const bucket = intTable(count);
+  const nextInBucket = intTable(count);
   for (let vertex = count - 1; vertex > 0; vertex--) {
     const node = preorder[vertex];
     for (let edge = predecessors.starts[node]; edge < predecessors.starts[node + 1]; edge++) {
@@ -99,7 +100,7 @@ function immediateDominators({ nodeCount, predecessors }: Graph, search: DepthFi
     }
     bucket[above] = 0;
   }
-  const result = new Int32Array(nodeCount).fill(NO_NODE);
+  const result = intTable(nodeCount).fill(NO_NODE);
   for (let vertex = 1; vertex < count; vertex++) {
     if (dominator[vertex] !== semi[vertex]) dominator[vertex] = dominator[dominator[vertex]];
     result[preorder[vertex]] = preorder[dominator[vertex]];
@@ -115,10 +116,10 @@ class SemidominatorForest {
   private readonly path: number[] = [];
 
   constructor(count: number) {
-    this.semidominator = new Int32Array(count);
+    this.semidominator = intTable(count);
     for (let vertex = 0; vertex < count; vertex++) this.semidominator[vertex] = vertex;
-    this.lowest = this.semidominator.slice();
-    this.ancestor = new Int32Array(count).fill(NO_NODE);
+    this.lowest = copyOf(this.semidominator);
+    this.ancestor = intTable(count).fill(NO_NODE);
   }
 
   link(parent: number, vertex: number): void {

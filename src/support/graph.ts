@@ -1,4 +1,5 @@
 /** Directed graphs over the nodes 0 to `nodeCount - 1`, and orders of their nodes. */
+import { copyOf, intTable } from "./tables.ts";
 
 export const NO_NODE = -1;
 
@@ -9,8 +10,8 @@ export class Adjacency {
 
   /** `edges` holds pairs of nodes. `side` says which of each pair is the node, and the other is its neighbour. */
   constructor(nodeCount: number, edges: readonly number[], side: 0 | 1) {
-    const starts = new Int32Array(nodeCount + 1);
-    const targets = new Int32Array(edges.length >> 1);
+    const starts = intTable(nodeCount + 1);
+    const targets = intTable(edges.length >> 1);
     for (let at = side; at < edges.length; at += 2) starts[edges[at]]++;
     for (let node = 0; node < nodeCount; node++) starts[node + 1] += starts[node];
     for (let at = edges.length - 2; at >= 0; at -= 2) targets[--starts[edges[at + side]]] = edges[at + 1 - side];
@@ -56,11 +57,11 @@ export class DepthFirstSearch {
   readonly parent: Int32Array;
 
   constructor({ nodeCount, successors: { starts, targets } }: Graph, root: number) {
-    const preorder = new Int32Array(nodeCount);
-    const finished = new Int32Array(nodeCount);
-    const preorderIndex = new Int32Array(nodeCount).fill(NO_NODE);
-    const parent = new Int32Array(nodeCount).fill(NO_NODE);
-    const nextEdge = starts.slice();
+    const preorder = intTable(nodeCount);
+    const finished = intTable(nodeCount);
+    const preorderIndex = intTable(nodeCount).fill(NO_NODE);
+    const parent = intTable(nodeCount).fill(NO_NODE);
+    const nextEdge = copyOf(starts);
     let reached = 1;
     let unfinished = nodeCount;
     preorder[0] = root;
@@ -78,8 +79,8 @@ export class DepthFirstSearch {
       parent[target] = node;
       node = target;
     }
-    this.preorder = reached === nodeCount ? preorder : preorder.slice(0, reached);
-    this.reversePostorder = reached === nodeCount ? finished : finished.slice(unfinished);
+    this.preorder = reached === nodeCount ? preorder : preorder.subarray(0, reached);
+    this.reversePostorder = reached === nodeCount ? finished : finished.subarray(unfinished);
     this.preorderIndex = preorderIndex;
     this.parent = parent;
   }

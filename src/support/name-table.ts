@@ -1,4 +1,5 @@
 import { grown } from "./growth.ts";
+import { byteTable, intTable } from "./tables.ts";
 
 export const NOT_FOUND = -1;
 
@@ -27,9 +28,9 @@ export class NameTable {
 
   /** `capacity` is a power of two: the number of names to make room for at first. */
   constructor(capacity = 128) {
-    this.slots = new Int32Array(capacity * 4);
-    this.starts = new Int32Array(capacity + 1);
-    this.pool = new Uint8Array(capacity * 16);
+    this.slots = intTable(capacity * 4);
+    this.starts = intTable(capacity + 1);
+    this.pool = byteTable(capacity * 16);
   }
 
   find(bytes: Uint8Array, start: number, end: number, hash: number): number {
@@ -77,7 +78,7 @@ export class NameTable {
   private append(bytes: Uint8Array, start: number, end: number): void {
     let to = this.starts[this.count];
     if (to + end - start > this.pool.length) {
-      const larger = new Uint8Array((to + end - start) * 2);
+      const larger = byteTable((to + end - start) * 2);
       larger.set(this.pool);
       this.pool = larger;
     }
@@ -89,7 +90,7 @@ export class NameTable {
 
   private rehash(): void {
     const old = this.slots;
-    const slots = new Int32Array(old.length * 4);
+    const slots = intTable(old.length * 4);
     for (let from = 0; from < old.length; from += 2) {
       if (old[from + 1] === 0) continue;
       let slot = firstSlot(slots, old[from]);

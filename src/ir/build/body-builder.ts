@@ -10,6 +10,7 @@ import { graphFromEdges } from "../../support/graph.ts";
 import { grown } from "../../support/growth.ts";
 import { checkAlignment, checkLimit, Limit } from "../../support/limits.ts";
 import type { NameTable } from "../../support/name-table.ts";
+import { copyOf, intTable } from "../../support/tables.ts";
 import { BlockField, Body, type BodyTables, type CallSite, Field, MemoryDetail, NO_NAME } from "../body.ts";
 import { type Constant, ConstantKind } from "../constants.ts";
 import { IrOpcode, isTerminator } from "../instructions.ts";
@@ -52,11 +53,11 @@ export class BodyBuilder implements BodyTables {
   valueCount = 0;
   blockCount = 0;
 
-  private records = new Int32Array(64 * Field.Count);
+  private records = intTable(64 * Field.Count);
   /** A constant is `~N`, where `N` is its index in `constants`, until the instructions have been counted. */
-  private operands = new Int32Array(128);
-  private targets = new Int32Array(16);
-  private blocks = new Int32Array(4 * BlockField.Count);
+  private operands = intTable(128);
+  private targets = intTable(16);
+  private blocks = intTable(4 * BlockField.Count);
   private argumentCount = 0;
   private operandCount = 0;
   private targetCount = 0;
@@ -66,9 +67,9 @@ export class BodyBuilder implements BodyTables {
   private constantPositions: Position[] = [];
   private forwardUses: ForwardUse[] = [];
   /** By key: `base` plus twice the value, or twice the block and one more. Entries under `base` are stale. */
-  private bindings = new Int32Array(256);
+  private bindings = intTable(256);
   /** By constant id: `base` plus the index in `constants`. */
-  private constantSlots = new Int32Array(64);
+  private constantSlots = intTable(64);
   private base = 1;
   private readonly masks = new Map<Constant, readonly number[]>();
   private readonly scopeIndices = new Map([["", 0]]);
@@ -233,10 +234,10 @@ export class BodyBuilder implements BodyTables {
     const body = new Body(
       this,
       this.argumentCount,
-      this.records.slice(0, this.valueCount * Field.Count),
-      operands.slice(0, this.operandCount),
-      this.targets.slice(0, this.targetCount),
-      this.blocks.slice(0, (this.blockCount + 1) * BlockField.Count),
+      copyOf(this.records, this.valueCount * Field.Count),
+      copyOf(operands, this.operandCount),
+      copyOf(this.targets, this.targetCount),
+      copyOf(this.blocks, (this.blockCount + 1) * BlockField.Count),
       constants,
       graphFromEdges(this.blockCount, this.edges()),
     );

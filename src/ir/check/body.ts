@@ -2,6 +2,7 @@
 
 import { fail } from "../../support/diagnostics.ts";
 import { DominatorTree } from "../../support/dominators.ts";
+import { intTable } from "../../support/tables.ts";
 import { type Body, ENTRY_BLOCK, type IrBlock, type Value } from "../body.ts";
 import { ConstantKind, type ScalarConstant } from "../constants.ts";
 import { IrOpcode } from "../instructions.ts";
@@ -74,8 +75,8 @@ class PhiChecker {
     private readonly body: Body,
     private readonly dominators: DominatorTree | undefined,
   ) {
-    this.edges = new Int32Array(body.blockCount);
-    this.values = new Int32Array(body.blockCount);
+    this.edges = intTable(body.blockCount);
+    this.values = intTable(body.blockCount);
   }
 
   check(phi: Value): void {

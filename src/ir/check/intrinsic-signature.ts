@@ -1,22 +1,36 @@
 /** Matches function types against the notation of `intrinsics.ts`. */
 
 import { fail } from "../../support/diagnostics.ts";
+import { memoizedByName } from "../../support/memo.ts";
 import type { IrFunction } from "../module.ts";
 import { printType } from "../print.ts";
 import { type IrType, TypeKind } from "../types.ts";
 
+interface Form {
+  readonly resultCount: number;
+  /** Of the results, then the parameters. */
+  readonly patterns: readonly string[];
+  readonly isVariadic: boolean;
+  readonly immediates: number[];
+}
+
+const formsOf = memoizedByName((signature): Form[] =>
+  signature.split("|").map((form) => {
+    const [results, parameters] = form.split(/[()]/).map(words);
+    const isVariadic = parameters.at(-1) === "...";
+    if (isVariadic) parameters.pop();
+    const immediates = parameters.flatMap((pattern, index) => (pattern[0] === "#" ? [index] : []));
+    return { resultCount: results.length, patterns: results.concat(parameters), isVariadic, immediates };
+  }),
+);
+
 /** Checks the declaration of a known intrinsic. Gives the indices of the parameters that must be numbers. */
 export function checkIntrinsic(fn: IrFunction, signature: string): number[] {
   const { type } = fn.signature;
-  for (const form of signature.split("|")) {
-    const open = form.indexOf("(");
-    const results = words(form.slice(0, open));
-    const parameters = words(form.slice(open + 1, -1));
-    if (!matchesForm(type, results, parameters)) continue;
+  for (const form of formsOf(signature)) {
+    if (!matchesForm(type, form)) continue;
     checkShapes(fn);
-    const immediates: number[] = [];
-    for (let index = 0; index < parameters.length; index++) if (parameters[index][0] === "#") immediates.push(index);
-    return immediates;
+    return form.immediates;
   }
   fail(fn.position, `${fn.intrinsic} cannot have type ${printType(type)}; it needs ${describe(signature)}`);
 }
@@ -39,15 +53,12 @@ function words(list: string): string[] {
   return list === "" ? [] : list.split(" ");
 }
 
-function matchesForm(type: IrType, results: string[], parameters: string[]): boolean {
-  const isVariadic = parameters.at(-1) === "...";
-  if (isVariadic) parameters.pop();
+function matchesForm(type: IrType, { resultCount, patterns, isVariadic }: Form): boolean {
   const result = type.element;
-  const resultTypes = results.length > 1 ? result.members : result.kind === TypeKind.Void ? [] : [result];
-  if (isVariadic !== type.isVariadic || resultTypes.length !== results.length) return false;
-  if (type.members.length !== parameters.length) return false;
+  const resultTypes = resultCount > 1 ? result.members : result.kind === TypeKind.Void ? [] : [result];
+  if (isVariadic !== type.isVariadic || resultTypes.length !== resultCount) return false;
+  if (resultCount + type.members.length !== patterns.length) return false;
   const types = resultTypes.concat(type.members);
-  const patterns = results.concat(parameters);
   return patterns.every((pattern, index) => matches(types[index], pattern, types, patterns));
 }
 

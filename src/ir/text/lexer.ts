@@ -1,6 +1,7 @@
 import { fail, type Position, type Source } from "../../support/diagnostics.ts";
 import { checkLimit, Limit } from "../../support/limits.ts";
 import { hashStep, type NameTable, NOT_FOUND } from "../../support/name-table.ts";
+import { byteTable } from "../../support/tables.ts";
 import { type Keyword, keywords, NOT_A_KEYWORD } from "./keywords.ts";
 
 /** Punctuation has the code of its character. The comments say what `Lexer.value` holds. */
@@ -111,7 +112,7 @@ export class Lexer {
   private readonly bytes: Uint8Array;
   private readonly keywords = keywords();
   /** The contents of the last string, without its escapes. */
-  private unescaped = new Uint8Array(64);
+  private unescaped = byteTable(64);
   private unescapedLength = 0;
 
   constructor(
@@ -120,7 +121,7 @@ export class Lexer {
     start: Position,
     end: Position,
   ) {
-    this.bytes = new Uint8Array(end + 1);
+    this.bytes = byteTable(end + 1);
     this.bytes.set(source.bytes.subarray(start, end), start);
     this.end = start;
   }
@@ -313,7 +314,7 @@ export class Lexer {
 
   /** Interns a string in which `\\` and `\XX` stand for bytes. */
   private unescape(start: number, end: number): number {
-    if (end - start > this.unescaped.length) this.unescaped = new Uint8Array((end - start) * 2);
+    if (end - start > this.unescaped.length) this.unescaped = byteTable((end - start) * 2);
     const { bytes, unescaped } = this;
     let length = 0;
     for (let at = start; at < end; at++) {

@@ -2,6 +2,7 @@
  * Carries out a `SpillPlan`. A *home* is a virtual register of `SPILL_CLASS`, and stores and reloads are copies to and
  * from it, so liveness covers homes too. A value is stored right after its definition, under the same EXEC.
  */
+
 import type { LaneTable } from "../../analysis/lane-table.ts";
 import type { Liveness } from "../../analysis/liveness.ts";
 import { Trait } from "../../isa/instruction-info.ts";
@@ -12,6 +13,7 @@ import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { isConstantMove, lanesOf } from "../../mir/moves.ts";
 import { type Inst, NO_INST } from "../../mir/operands.ts";
+import { intTable } from "../../support/tables.ts";
 import { Eviction, type SpillPlan } from "./spill-plan.ts";
 
 export const isHome = (fn: MachineFunction, reg: Reg): boolean => isVirtual(reg) && fn.regClass(reg) === SPILL_CLASS;
@@ -40,14 +42,14 @@ class SpillWriter {
     this.table = this.liveness.table;
     this.fn = this.table.fn;
     this.builder = new Builder(this.fn);
-    this.laneHomes = new Int32Array(this.table.laneCount);
-    this.segmentHomes = new Int32Array(this.liveness.segmentLimit);
+    this.laneHomes = intTable(this.table.laneCount);
+    this.segmentHomes = intTable(this.liveness.segmentLimit);
   }
 
   insertReloads(): void {
     const { table, liveness, plan } = this;
     const { uses } = table;
-    const lastReads = new Int32Array(liveness.segmentLimit);
+    const lastReads = intTable(liveness.segmentLimit);
     for (let slot = 0; slot < table.slotCount; slot++) {
       for (let use = uses.starts[slot]; use < uses.starts[slot + 1]; use++) {
         const segment = liveness.useSegments[use];

@@ -5,6 +5,7 @@
  * reloading the lane at its end. A lane's gaps that reach a block's boundary are dropped together, and the lane is
  * then reloaded in each block that reads it.
  */
+
 import type { LaneTable } from "../../analysis/lane-table.ts";
 import { type Liveness, NO_SEGMENT } from "../../analysis/liveness.ts";
 import { Trait } from "../../isa/instruction-info.ts";
@@ -14,6 +15,7 @@ import { isConstantMove } from "../../mir/moves.ts";
 import { type Inst, NO_INST } from "../../mir/operands.ts";
 import { sortedByKey } from "../../support/counting-sort.ts";
 import { Heap } from "../../support/heap.ts";
+import { byteTable, intTable } from "../../support/tables.ts";
 import type { Call } from "./calls.ts";
 
 /** A refused register first gives up only the gaps that are longer than this, or that hold a call. */
@@ -44,7 +46,7 @@ class Gaps {
   readonly nexts: number[] = [];
 
   constructor(laneCount: number) {
-    this.heads = new Int32Array(laneCount).fill(-1);
+    this.heads = intTable(laneCount).fill(-1);
   }
 
   add(lane: number, start: number, end: number, use: number, rank: number): void {
@@ -81,11 +83,11 @@ export class SpillPlan {
   constructor(readonly liveness: Liveness) {
     const { table } = liveness;
     this.table = table;
-    this.reloads = new Uint8Array(table.uses.count);
-    this.evictions = new Uint8Array(table.laneCount);
-    this.constants = new Int32Array(table.laneCount);
+    this.reloads = byteTable(table.uses.count);
+    this.evictions = byteTable(table.laneCount);
+    this.constants = intTable(table.laneCount);
     this.costs = new Float64Array(table.laneCount);
-    this.isFragile = new Uint8Array(table.laneCount);
+    this.isFragile = byteTable(table.laneCount);
     this.weights = Array.from(table.loopDepths(), (depth) => LOOP_WEIGHT ** Math.min(depth, DEEPEST_LOOP));
     this.gaps = new Gaps(table.laneCount);
     this.findGaps();
@@ -100,7 +102,7 @@ export class SpillPlan {
     const { table, gaps } = this;
     const pressure = this.liveness.pressure(file);
     // By slot: how many earlier slots are over the limit.
-    const crowded = new Int32Array(table.slotCount + 1);
+    const crowded = intTable(table.slotCount + 1);
     for (let slot = 0; slot < table.slotCount; slot++)
       crowded[slot + 1] = crowded[slot] + (pressure[slot] > limit ? 1 : 0);
     if (crowded[table.slotCount] === 0) return false;
@@ -122,7 +124,7 @@ export class SpillPlan {
     const isUseless = (gap: number, slot: number): boolean =>
       gaps.ends[gap] <= slot || (gaps.uses[gap] === ACROSS_BLOCKS && this.evictions[gaps.lanes[gap]] !== Eviction.None);
     // By slot: the change in the number of lanes that dropped gaps free.
-    const relief = new Int32Array(table.slotCount + 1);
+    const relief = intTable(table.slotCount + 1);
     const byStart = sortedByKey(Int32Array.from(gaps.starts), table.slotCount);
     for (let slot = 0, opened = 0, freed = 0; slot < table.slotCount; slot++) {
       for (; opened < byStart.length && gaps.starts[byStart[opened]] === slot; opened++) {
@@ -197,8 +199,8 @@ export class SpillPlan {
     const { table, liveness, gaps, costs, constants } = this;
     const { fn, uses, defs, blockStarts } = table;
     // By segment: the first slot after its latest read or write.
-    const idleFrom = new Int32Array(liveness.segmentLimit);
-    const isWritten = new Uint8Array(table.laneCount);
+    const idleFrom = intTable(liveness.segmentLimit);
+    const isWritten = byteTable(table.laneCount);
     for (let rank = 0; rank < table.blocks.length; rank++) {
       for (let slot = blockStarts[rank] + 1; slot < blockStarts[rank + 1]; slot++) {
         for (let use = uses.starts[slot]; use < uses.starts[slot + 1]; use++) {

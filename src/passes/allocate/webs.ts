@@ -2,6 +2,7 @@
  * Gives each independent piece of a register that spilling has cut up a register of its own, no wider than it needs.
  * Segments belong to one piece if an operand, a tie or a path between blocks joins them.
  */
+
 import { type LaneList, LaneTable } from "../../analysis/lane-table.ts";
 import { Liveness } from "../../analysis/liveness.ts";
 import { Format, Trait } from "../../isa/instruction-info.ts";
@@ -10,6 +11,7 @@ import { NO_REG, type Reg, type SubReg, WHOLE } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { Inst } from "../../mir/operands.ts";
+import { byteTable, intTable } from "../../support/tables.ts";
 
 const MIXED = -1;
 
@@ -26,7 +28,7 @@ function needsItsTuple(fn: MachineFunction, inst: Inst): boolean {
 export function splitIntoPieces(fn: MachineFunction, regs: ReadonlySet<Reg>): Map<Reg, Reg> {
   const table = LaneTable.of(fn);
   const liveness = new Liveness(table);
-  const isSplit = new Uint8Array(fn.regLimit);
+  const isSplit = byteTable(fn.regLimit);
   for (const reg of regs) isSplit[reg] = 1;
 
   type Visit = (inst: Inst, index: number, segments: Int32Array, entry: number, list: LaneList, slot: number) => void;
@@ -64,7 +66,7 @@ export function splitIntoPieces(fn: MachineFunction, regs: ReadonlySet<Reg>): Ma
   });
 
   // By piece: the part that all its operands name, plus one.
-  const parts = new Int32Array(parents.length);
+  const parts = intTable(parents.length);
   forEachOperand((inst, index, segments, entry) => {
     const piece = find(segments[entry]);
     const part = needsItsTuple(fn, inst) ? MIXED : fn.subReg(inst, index) + 1;
@@ -72,7 +74,7 @@ export function splitIntoPieces(fn: MachineFunction, regs: ReadonlySet<Reg>): Ma
   });
 
   const origins = new Map<Reg, Reg>();
-  const pieces = new Int32Array(parents.length);
+  const pieces = intTable(parents.length);
   forEachOperand((inst, index, segments, entry) => {
     const piece = find(segments[entry]);
     const reg = fn.reg(inst, index);

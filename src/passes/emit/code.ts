@@ -1,4 +1,5 @@
 /** A function's blocks and instructions. */
+
 import { Format, type InstructionInfo, Trait } from "../../isa/instruction-info.ts";
 import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
 import { describe } from "../../isa/table.ts";
@@ -10,6 +11,7 @@ import { RelocationType } from "../../object/elf.ts";
 import { AsmSymbol, type Expression, offsetBy, Reference } from "../../object/expression.ts";
 import type { SectionSpec, Streamer } from "../../object/streamer.ts";
 import { TextStreamer } from "../../object/text-streamer.ts";
+import { byteTable } from "../../support/tables.ts";
 import { blockComments } from "./comments.ts";
 import { InlineAssembly } from "./inline-assembly.ts";
 import type { Listing } from "./listing.ts";
@@ -91,7 +93,7 @@ export class CodeEmitter {
   /** Names the blocks that a branch leads to. */
   private labelTargets(number: number): void {
     const { fn } = this;
-    const isTarget = new Uint8Array(fn.blocks.length);
+    const isTarget = byteTable(fn.blocks.length);
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
       if (fn.successors(block).length === 0) continue;
       for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {

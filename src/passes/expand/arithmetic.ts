@@ -20,6 +20,7 @@ type Expansion = (b: GenericBuilder, x: Reg, y: Reg, opcode: Op) => Reg;
 
 /** From the end backwards, so that splitting a block moves each instruction once. */
 export function expandArithmetic(fn: MachineFunction): void {
+  if (!fn.hasMade(Op.G_FREM) && !fn.hasMade(Op.G_UDIV, Op.G_SREM)) return;
   const b = new Rewriter(fn);
   for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) {
     for (let inst = fn.last(block), previous = inst; inst !== NO_INST; inst = previous) {

@@ -7,6 +7,7 @@
  * A far branch hops from one *island* to the next: a few `s_branch` instructions that the code around them jumps
  * over. Unlike arithmetic on the program counter, that needs no register and leaves SCC alone.
  */
+
 import { Format, Trait } from "../../isa/instruction-info.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { NULL } from "../../isa/registers.ts";
@@ -20,6 +21,7 @@ import { type MachineFunction, Property } from "../../mir/function.ts";
 import { redirect, splitBlock } from "../../mir/graph-edits.ts";
 import { type Block, type Inst, InstFlag, Kind, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { fail } from "../../support/diagnostics.ts";
+import { intTable } from "../../support/tables.ts";
 
 /** Distances are in words. */
 const REACH = 0x7fff;
@@ -63,8 +65,8 @@ class Addresses {
   private readonly scratch = new McInstruction();
 
   constructor(private readonly fn: MachineFunction) {
-    this.ends = new Int32Array(fn.instLimit);
-    this.starts = new Int32Array(fn.blocks.length);
+    this.ends = intTable(fn.instLimit);
+    this.starts = intTable(fn.blocks.length);
     this.encoder = new InstructionEncoder(fn.target);
     let address = 0;
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {

@@ -2,12 +2,14 @@
  * A loop that reads a value loaded before it would wait for that value on every trip, and so for the loop's own
  * memory operations too. One wait before the loop avoids that.
  */
+
 import { controlFlow } from "../../analysis/control-flow.ts";
 import { Format, Trait } from "../../isa/instruction-info.ts";
 import { dwordsOf, firstUnit, isPhysical, Unit } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { type Block, NO_INST } from "../../mir/operands.ts";
+import { byteTable } from "../../support/tables.ts";
 
 enum Seen {
   Read = 1,
@@ -17,7 +19,7 @@ enum Seen {
 
 /** Whether `block` leads into a loop that gains by finding no vector load unfinished. */
 export function drainsBeforeLoop(fn: MachineFunction, block: Block, isLoading: (unit: number) => boolean): boolean {
-  const seen = new Uint8Array(Unit.Count);
+  const seen = byteTable(Unit.Count);
   let traits = 0;
   let readsEarlierLoad = false;
   for (const member of loopAfter(fn, block)) {

@@ -5,6 +5,7 @@
  * Guarantees: the graph has only the edges that the wave takes, and no branch names the next block. Lanes that
  * are switched off keep values that this graph does not show, so no later pass may drop a write of a VGPR.
  */
+
 import { Trait } from "../../isa/instruction-info.ts";
 import { oppositeBranch, S_BRANCH } from "../../mir/branches.ts";
 import { Builder } from "../../mir/builder.ts";
@@ -12,6 +13,7 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { fallsThrough, redirect, removeUnreachableBlocks } from "../../mir/graph-edits.ts";
 import { LANE_EDGE } from "../../mir/lane-masks.ts";
 import { type Block, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
+import { byteTable } from "../../support/tables.ts";
 import { conditionalBranch, dropBranch, jumpTarget } from "./endings.ts";
 import { branchOnVcc, dropUnreadExecWrite, fuseExecSave } from "./exec.ts";
 import { dropShortSkip } from "./skips.ts";
@@ -19,7 +21,7 @@ import { dropShortSkip } from "./skips.ts";
 export function layOut(fn: MachineFunction): void {
   if (fn.entry === fn.lastBlock) return;
   const b = new Builder(fn);
-  const isDone = new Uint8Array(fn.blocks.length);
+  const isDone = byteTable(fn.blocks.length);
   // From the end, so that a block's successors are already as simple as they get.
   for (let block = fn.lastBlock; block !== NO_BLOCK; block = fn.previousBlock(block)) {
     fn.blocks[block].execRestore = NO_INST;

@@ -1,7 +1,9 @@
 /** Decides where the wave goes from each block, and how each join finds the lanes that wait for it. */
+
 import type { ControlFlow } from "../../analysis/control-flow.ts";
 import type { Reconvergence } from "../../analysis/reconvergence.ts";
 import { NO_NODE } from "../../support/graph.ts";
+import { byteTable, intTable } from "../../support/tables.ts";
 
 /** What a block does to EXEC before anything else. */
 export enum Restore {
@@ -34,9 +36,9 @@ export class WavePlan {
   ) {
     const { nodeCount } = flow.graph;
     this.nextStop = nextStops(reconvergence.waitsFrom);
-    this.restore = new Uint8Array(nodeCount);
-    this.anchor = new Int32Array(nodeCount);
-    this.sameLanes = new Int32Array(nodeCount);
+    this.restore = byteTable(nodeCount);
+    this.anchor = intTable(nodeCount);
+    this.sameLanes = intTable(nodeCount);
     this.chooseRestores();
     this.keepArrivingLanes();
   }
@@ -81,8 +83,8 @@ export class WavePlan {
   private keepArrivingLanes(): void {
     const { restore, nextStop } = this;
     const { nodeCount, successors } = this.flow.graph;
-    const isArrivedAt = new Uint8Array(nodeCount);
-    const seesStrangers = new Uint8Array(nodeCount);
+    const isArrivedAt = byteTable(nodeCount);
+    const seesStrangers = byteTable(nodeCount);
     for (let node = 0; node < nodeCount; node++) {
       // A divergent branch switches off the lanes of its later side.
       for (let index = this.reconvergence.isDivergent[node]; index < successors.count(node); index++) {
@@ -99,7 +101,7 @@ export class WavePlan {
 }
 
 function nextStops(waitsFrom: Int32Array): Int32Array {
-  const stops = new Int32Array(waitsFrom.length).fill(waitsFrom.length);
+  const stops = intTable(waitsFrom.length).fill(waitsFrom.length);
   const unstopped: number[] = [];
   for (let node = 0; node < waitsFrom.length; node++) {
     while (unstopped.length > 0 && unstopped[unstopped.length - 1] >= waitsFrom[node]) {

@@ -83,4 +83,6 @@ const buffers: Family = {
   },
 };
 
-export const mergeBufferAccesses = (fn: MachineFunction): void => mergeAccesses(fn, buffers);
+export function mergeBufferAccesses(fn: MachineFunction): void {
+  if (fn.hasMade(Op.G_AMDGPU_S_BUFFER_LOAD, Op.G_AMDGPU_BUFFER_ATOMIC_SWAP)) mergeAccesses(fn, buffers);
+}

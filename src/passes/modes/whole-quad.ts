@@ -12,6 +12,7 @@ import { isDead } from "../../mir/dead-code.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Bank, type Block, type Inst, InstFlag, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { reads } from "../../mir/physical-operands.ts";
+import { byteTable } from "../../support/tables.ts";
 import { Known, type Mask, type MaskBuilder } from "../masks/algebra.ts";
 import { runUpdates, type Update } from "../masks/variables.ts";
 import { markMode, preserveScc } from "./marks.ts";
@@ -74,7 +75,7 @@ export function placeHelperLanes(b: MaskBuilder, lastNeed: Inst): void {
 
 /** By block: whether the wave runs it exactly once, with no lanes waiting. */
 function blocksOnEveryPath(fn: MachineFunction): Uint8Array {
-  const result = new Uint8Array(fn.blocks.length);
+  const result = byteTable(fn.blocks.length);
   if (fn.entry === fn.lastBlock) return result.fill(1);
   const { order, graph, loops } = controlFlow(fn);
   for (let node = 0, reach = 0; node < order.length; node++) {

@@ -4,6 +4,7 @@
  * The allocator lets lanes that wait elsewhere keep their values in any register that the active lanes are done
  * with. So these values live in VGPRs that are set aside for them, and are assigned here.
  */
+
 import { Format, Trait } from "../../isa/instruction-info.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
 import { classAlignment, classDwords, classFiles } from "../../isa/register-classes.ts";
@@ -30,6 +31,7 @@ import { V_MOV_B32 } from "../../mir/moves.ts";
 import { Bank, type Inst, InstFlag, NO_BLOCK, NO_INST, NO_USE, RegFlag } from "../../mir/operands.ts";
 import { reads } from "../../mir/physical-operands.ts";
 import { fail } from "../../support/diagnostics.ts";
+import { intTable } from "../../support/tables.ts";
 import type { MaskBuilder } from "../masks/algebra.ts";
 import { markMode } from "./marks.ts";
 import { SET_INACTIVE, STRICT_WQM, STRICT_WWM } from "./opcodes.ts";
@@ -99,7 +101,7 @@ class StrictAssignment {
   /** The first VGPR above those that the function's interfaces name. */
   private base: number;
   /** By VGPR: the rank of the last instruction that reads it. */
-  private readonly busyUntil = new Int32Array(256);
+  private readonly busyUntil = intTable(256);
 
   constructor(
     private readonly b: MaskBuilder,
@@ -107,7 +109,7 @@ class StrictAssignment {
   ) {
     const { fn } = b;
     this.fn = fn;
-    this.ranks = new Int32Array(fn.instLimit);
+    this.ranks = intTable(fn.instLimit);
     this.base = fn.info.preloadedVgprCount;
     for (let block = fn.entry, rank = 1; block !== NO_BLOCK; block = fn.nextBlock(block)) {
       for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {

@@ -3,6 +3,7 @@
  *
  * Needs: SSA form, and the wave's own control flow.
  */
+
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { isVirtual, M0 } from "../../isa/registers.ts";
@@ -10,10 +11,11 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { S_MOV_B32 } from "../../mir/moves.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { writes } from "../../mir/physical-operands.ts";
+import { intTable } from "../../support/tables.ts";
 
 export function dropRepeatedM0(fn: MachineFunction): void {
   // By block: the move whose value M0 has at its end, if that is known.
-  const atEnd = new Int32Array(fn.blocks.length);
+  const atEnd = intTable(fn.blocks.length);
   const kept: Inst[] = [];
   let isClobbered = false;
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {

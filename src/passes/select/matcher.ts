@@ -1,8 +1,9 @@
 /** Finds the first rule whose pattern fits an instruction. */
+
 import type { KnownBits } from "../../analysis/known-bits.ts";
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op, type Opcode } from "../../isa/opcodes.ts";
-import { NO_REG, type Reg } from "../../isa/registers.ts";
+import { isVirtual, NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { type Inst, InstFlag } from "../../mir/operands.ts";
 import { constantOf, intrinsicName, isIntrinsicOpcode, skipCopies } from "../../mir/queries.ts";
@@ -18,6 +19,23 @@ export function ruleOpcode(opcode: Opcode): Opcode {
   if (opcode === Op.G_PTR_ADD) return Op.G_ADD;
   return isIntrinsicOpcode(opcode) ? Op.G_INTRINSIC : opcode;
 }
+
+const kindBit = (opcode: Opcode): number => 1 << (opcode % 31);
+
+/** By opcode: the bits of the patterns that it may fit. A copy may stand for anything. */
+const KIND_BITS = Int32Array.from({ length: Op.Count + 1 }, (_, opcode: Op) => {
+  if (opcode === Op.COPY) return -1;
+  const alias = opcode === Op.G_OR ? Op.G_ADD : opcode === Op.G_FCONSTANT ? Op.G_CONSTANT : ruleOpcode(opcode);
+  return kindBit(opcode) | kindBit(alias);
+});
+
+/** The bits that an instruction's sources must have to fit the pattern. */
+export const sourceKindsOf = ({ operands }: Pattern): number =>
+  operands.reduce(
+    (kinds, { shape, key }) =>
+      shape === Shape.Variable ? kinds : kinds | kindBit(shape === Shape.Constant ? Op.G_CONSTANT : key),
+    0,
+  );
 
 export class Matcher implements Match {
   /** By variable: a register, or an immediate operand's value. */
@@ -42,8 +60,10 @@ export class Matcher implements Match {
 
   find(candidates: readonly Candidate[], inst: Inst, type: Type): Candidate | undefined {
     const { globalIsel } = this.fn.options;
+    const present = candidates.length > 1 ? this.sourceKinds(inst) : -1;
     for (let index = 0; index < candidates.length; index++) {
       const candidate = candidates[index];
+      if (candidate.sourceKinds & ~present) continue;
       const { rule } = candidate;
       if (rule.type !== type || candidate.isAbsent || (globalIsel && rule.isOurs)) continue;
       this.bound = 0;
@@ -51,6 +71,18 @@ export class Matcher implements Match {
       if (rule.when === undefined || rule.when(this)) return candidate;
     }
     return undefined;
+  }
+
+  /** A bit for what defines each source. Most rules are ruled out by these alone. */
+  private sourceKinds(inst: Inst): number {
+    const { fn } = this;
+    let kinds = 0;
+    for (let index = fn.operandCount(inst) - 1; index > 0; index--) {
+      const reg = fn.reg(inst, index);
+      if (!fn.isReg(inst, index)) kinds |= kindBit(Op.G_CONSTANT);
+      else if (isVirtual(reg)) kinds |= KIND_BITS[Math.min(fn.opcode(fn.definition(reg)), Op.Count)];
+    }
+    return kinds;
   }
 
   private isImmediate(variable: Pattern): boolean {

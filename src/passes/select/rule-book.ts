@@ -9,7 +9,7 @@ import { intrinsicName } from "../../mir/queries.ts";
 import { NO_TYPE } from "../../mir/types.ts";
 import { type Recipe, recipeFor } from "./emitter.ts";
 import { halfLoadRules } from "./half-loads.ts";
-import { ruleOpcode, ruleType } from "./matcher.ts";
+import { ruleOpcode, ruleType, sourceKindsOf } from "./matcher.ts";
 import { type Procedure, type Rule, Shape, Template } from "./rule.ts";
 import { byteRules } from "./rules/bytes.ts";
 import { fieldRules } from "./rules/fields.ts";
@@ -22,6 +22,7 @@ import { systemRules } from "./rules/system.ts";
 
 /** A rule on one processor. Its instructions are looked up when it first matches: a small function needs few rules. */
 export class Candidate {
+  readonly sourceKinds: number = sourceKindsOf(this.rule.match);
   emit: Recipe | Procedure | undefined = undefined;
   /** The processor lacks one of its instructions. */
   isAbsent = false;

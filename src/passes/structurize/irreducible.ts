@@ -5,12 +5,14 @@
  * then the sets of entries are the strongly connected components among siblings, and one pass finds them all.
  * No block is copied, and each still dominates what it did.
  */
+
 import { type ControlFlow, controlFlow } from "../../analysis/control-flow.ts";
 import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { addPhiSource, branchOn, jump, newPhi, redirect } from "../../mir/graph-edits.ts";
 import { type Block, NO_INST, Predicate } from "../../mir/operands.ts";
 import { s32 } from "../../mir/types.ts";
 import { graphFromEdges } from "../../support/graph.ts";
+import { byteTable } from "../../support/tables.ts";
 import { funnel } from "./funnel.ts";
 
 export function makeReducible(b: GenericBuilder): void {
@@ -28,7 +30,7 @@ export function makeReducible(b: GenericBuilder): void {
 }
 
 function isReducible({ graph, dominators }: ControlFlow): boolean {
-  const isSeen = new Uint8Array(graph.nodeCount);
+  const isSeen = byteTable(graph.nodeCount);
   for (const node of dominators.reversePostorder) {
     for (let index = 0; index < graph.successors.count(node); index++) {
       const target = graph.successors.at(node, index);
@@ -52,7 +54,7 @@ function entrySets({ graph, dominators }: ControlFlow): number[][] {
     }
   }
   const { predecessors } = graphFromEdges(graph.nodeCount, edges);
-  const isTaken = new Uint8Array(graph.nodeCount);
+  const isTaken = byteTable(graph.nodeCount);
   const sets: number[][] = [];
   for (const root of dominators.reversePostorder) {
     if (isTaken[root]) continue;

@@ -2,6 +2,7 @@
  * Shaders' arguments and results. `inreg` arguments arrive in consecutive SGPRs and the others in consecutive VGPRs.
  * Floats of up to 32 bits leave in VGPRs and other results in SGPRs, for a part that the driver appends.
  */
+
 import { Attribute, CallingConvention } from "../../ir/attributes.ts";
 import type { Body, Value } from "../../ir/body.ts";
 import { opcode } from "../../isa/opcodes.ts";
@@ -9,6 +10,7 @@ import { type Reg, sgpr, vgpr, WHOLE } from "../../isa/registers.ts";
 import { Input } from "../../mir/function-info.ts";
 import { RegFlag } from "../../mir/operands.ts";
 import { s32 } from "../../mir/types.ts";
+import { byteTable } from "../../support/tables.ts";
 import { preload, readLiveIn, useArchitectedWorkgroupIds } from "./inputs.ts";
 import { fromParts, partTypes, toParts } from "./register-parts.ts";
 import type { Translator } from "./translator.ts";
@@ -90,7 +92,7 @@ function wouldHang(inputs: number): boolean {
 }
 
 function usedArguments(body: Body): Uint8Array {
-  const used = new Uint8Array(body.argumentCount);
+  const used = byteTable(body.argumentCount);
   for (let inst = body.argumentCount as Value; inst < body.firstConstant; inst++) {
     for (let index = body.operandCount(inst) - 1; index >= 0; index--) {
       const operand = body.operand(inst, index);

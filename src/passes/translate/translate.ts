@@ -21,6 +21,7 @@ import type { MachineModule } from "../../mir/module.ts";
 import { type Block, type Inst, Kind, NO_BLOCK, NO_INST, Predicate } from "../../mir/operands.ts";
 import { s32 } from "../../mir/types.ts";
 import { DepthFirstSearch } from "../../support/graph.ts";
+import { intTable } from "../../support/tables.ts";
 import { frameBase, movesStackPointer } from "../allocate/frame.ts";
 import type { ModulePlan } from "../module/plan.ts";
 import { aperture } from "./address-spaces.ts";
@@ -268,7 +269,7 @@ function translateBranch(t: Translator, inst: Value): void {
 function completePhis(t: Translator, phis: readonly Value[]): void {
   const { b, body, fn } = t;
   // IR repeats a predecessor for each of its edges, and MIR names it once.
-  const lastPhiFrom = new Int32Array(phis.length > 0 ? fn.blocks.length : 0).fill(-1);
+  const lastPhiFrom = intTable(phis.length > 0 ? fn.blocks.length : 0).fill(-1);
   for (const phi of phis) {
     const leaves = t.leaves(phi);
     b.position = body.position(phi);

@@ -10,6 +10,7 @@ import type { GenericBuilder } from "../../mir/generic-builder.ts";
 import { type Block, type Inst, NO_INST } from "../../mir/operands.ts";
 import { elementOf, NO_TYPE, type Type } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
+import { intTable } from "../../support/tables.ts";
 import type { FunctionPlan, ModulePlan } from "../module/plan.ts";
 import { Rewriter } from "../rewrite.ts";
 import type { Guard } from "./masked.ts";
@@ -58,7 +59,7 @@ export class Translator {
     this.aside = new Rewriter(fn);
     this.plan = modulePlan.get(fn.info.ir) as FunctionPlan;
     const count = body.valueCount;
-    const tables = new Int32Array(3 * count + body.blockCount);
+    const tables = intTable(3 * count + body.blockCount);
     this.regs = tables.subarray(0, count);
     this.places = tables.subarray(count, 2 * count);
     this.objects = tables.subarray(2 * count, 3 * count);

@@ -73,7 +73,7 @@ export function mixedRules(): Rule[] {
   const any =
     (maxUsers: number, ...variables: Pattern[]): Conditions["when"] =>
     (m) =>
-      variables.some((variable) => absorbs(m, m.reg(variable), maxUsers));
+      m.fn.hasMade(Op.G_FPEXT) && variables.some((variable) => absorbs(m, m.reg(variable), maxUsers));
   const fused: Conditions = { isOurs: true, needs: (target) => target.hasFmaMix, when: any(2, x, y, z) };
   const unfused: Conditions = { ...fused, needs: (target) => target.hasMadMix };
   const binary: Conditions = { ...fused, when: any(1, x, y) };
