@@ -3,7 +3,8 @@ import fc from "fast-check";
 
 /** Half of the integers start uniform, and stay so until divergent control flow says otherwise. */
 const INTEGERS = 6;
-const BOOLEANS = 3;
+/** The last two never change, so that several branches share one comparison. */
+const BOOLEANS = 5;
 const FUEL = 9;
 export const ARGUMENT = 0x5a17c3;
 
@@ -21,8 +22,8 @@ type Step =
 /** Targets are distances: forward from the next block, or backward from this one. A loop burns fuel. */
 type Ending =
   | { kind: "jump"; ahead: number }
-  | { kind: "branch"; test: Step & { kind: "test" }; isFresh: boolean; ahead: number; other: number }
-  | { kind: "loop"; test: Step & { kind: "test" }; isFresh: boolean; ahead: number; other: number }
+  | { kind: "branch"; test: Step & { kind: "test" }; isFresh: boolean; old: number; ahead: number; other: number }
+  | { kind: "loop"; test: Step & { kind: "test" }; isFresh: boolean; old: number; ahead: number; other: number }
   | { kind: "switch"; from: number; ahead: number; cases: [value: number, ahead: number][] }
   | { kind: "never"; from: number; ahead: number; fate: "unreachable" | "trap" | "spin" }
   | { kind: "return" };
@@ -30,11 +31,17 @@ type Ending =
 export type Program = { steps: Step[]; ending: Ending }[];
 
 const integer = fc.nat(INTEGERS - 1);
-const flag = fc.nat(BOOLEANS - 1);
+const flag = fc.nat(BOOLEANS - 3);
 const distance = fc.oneof({ arbitrary: fc.nat(2), weight: 3 }, { arbitrary: fc.nat(9), weight: 1 });
 const kind = <T extends string>(...names: T[]) => fc.constantFrom(...names);
 const test = fc.record({ kind: kind("test"), to: flag, from: integer, shift: fc.nat(6), limit: fc.nat(7) });
-const branching = { test, isFresh: fc.boolean(), ahead: distance, other: distance };
+const branching = {
+  test,
+  isFresh: fc.boolean(),
+  old: fc.constantFrom(3, 4, 3, 4, 0, 1, 2),
+  ahead: distance,
+  other: distance,
+};
 
 const step: fc.Arbitrary<Step> = fc.oneof(
   {
@@ -75,6 +82,7 @@ export const programs = (maxLength: number, hasModes = false): fc.Arbitrary<Prog
 
 /** Uniform integers are made only from uniform ones. */
 const sourceFor = (to: number, from: number) => (to < INTEGERS / 2 ? from % (INTEGERS / 2) : from);
+const flagOf = (end: Ending & { kind: "branch" | "loop" }) => (end.isFresh ? end.test.to : end.old);
 const ahead = (program: Program, at: number, by: number) => Math.min(at + 1 + by, program.length);
 const behind = (at: number, by: number) => Math.max(at - by, 0);
 
@@ -84,7 +92,7 @@ const behind = (at: number, by: number) => Math.max(at - by, 0);
  */
 export function interpret(program: Program, lane: number): [number, number] {
   const x = Array.from({ length: INTEGERS }, (_, i) => (i < INTEGERS / 2 ? ARGUMENT : lane * 37) * (2 * i + 1));
-  const p = [false, true, (lane & 1) === 1];
+  const p = [false, true, (lane & 1) === 1, (lane & 7) < 5, (lane & 3) !== 1];
   let fuel = FUEL;
   let stored = 0;
   let isAlive = true;
@@ -112,8 +120,8 @@ export function interpret(program: Program, lane: number): [number, number] {
       if (match) next = ahead(program, at, match[1]);
     } else if (end.kind === "branch" || end.kind === "loop") {
       if (end.isFresh) run(end.test);
-      if (end.kind === "branch" && p[end.test.to]) next = ahead(program, at, end.other);
-      if (end.kind === "loop" && --fuel > 0 && p[end.test.to]) next = behind(at, end.other);
+      if (end.kind === "branch" && p[flagOf(end)]) next = ahead(program, at, end.other);
+      if (end.kind === "loop" && --fuel > 0 && p[flagOf(end)]) next = behind(at, end.other);
     }
     at = next;
   }
@@ -154,7 +162,14 @@ export function toIr(program: Program, attributes = ""): string {
     return `label %b${target}`;
   };
 
-  const start: State = { p0: "false", p1: "true", p2: value("trunc i32 %lane to i1"), fuel: `${FUEL}` };
+  const start: State = {
+    p0: "false",
+    p1: "true",
+    p2: value("trunc i32 %lane to i1"),
+    p3: value(`icmp ult i32 ${value("and i32 %lane, 7")}, 5`),
+    p4: value(`icmp ne i32 ${value("and i32 %lane, 3")}, 1`),
+    fuel: `${FUEL}`,
+  };
   for (let i = 0; i < INTEGERS; i++) {
     start[`x${i}`] = value(i < INTEGERS / 2 ? `mul i32 %n, ${2 * i + 1}` : `mul i32 %lane, ${37 * (2 * i + 1)}`);
   }
@@ -226,7 +241,7 @@ export function toIr(program: Program, attributes = ""): string {
       deadEnds.push(`dead${at}:`, "store volatile i32 0, ptr addrspace(1) %sum", fates[end.fate]);
     } else {
       if (end.isFresh) emit(end.test);
-      let condition = v[`p${end.test.to}`];
+      let condition = v[`p${flagOf(end)}`];
       if (end.kind === "loop") {
         v.fuel = value(`add i32 ${v.fuel}, -1`);
         condition = value(`and i1 ${condition}, ${value(`icmp sgt i32 ${v.fuel}, 0`)}`);

@@ -1,4 +1,4 @@
-/** Branches, loops and calls. Arbitrary graphs are the business of `test/control`. */
+/** Branches, loops and calls. Irreducible graphs are the business of `test/control`. */
 import type { Builder } from "./builder.ts";
 import { CONTEXT, defined, type Printer, type Statement, typed, type Value } from "./program.ts";
 import { i1, i32 } from "./types.ts";
@@ -55,6 +55,46 @@ export function branch(b: Builder, selector: Value, cases: bigint[], arms: Arm[]
       const arm = arms.at(cases.indexOf(defined(item.get(selector)[0]))) as Arm;
       item.run(arm.body);
       item.assign(results, arm.values);
+    },
+  });
+  return results;
+}
+
+export interface Fork extends Arm {
+  readonly condition: Value;
+  /** Later forks, by false and true. Going past the last one hands on this one's values. */
+  readonly targets: readonly number[];
+}
+
+/** Branches that do not nest, as short-circuit conditions and early exits make them. */
+export function web(b: Builder, forks: Fork[]): Value[] {
+  const results = forks[0].values.map(({ type }) => b.newValue(type));
+  b.add({
+    results,
+    operands: forks.flatMap((fork) => [fork.condition, ...fork.values]),
+    bodies: forks.map((fork) => fork.body),
+    hasEffect: true,
+    print(printer) {
+      const labels = [...forks, undefined].map(() => printer.name("fork"));
+      printer.line(`br label %${labels[0]}`);
+      const edges = forks.flatMap(({ body, condition, targets, values }, index) => {
+        printer.label(labels[index]);
+        printer.print(body);
+        printer.line(`br ${typed(condition)}, label %${labels[targets[1]]}, label %${labels[targets[0]]}`);
+        return targets
+          .filter((target) => target === forks.length)
+          .map((): [Value[], string] => [values, printer.block]);
+      });
+      printer.label(labels[forks.length]);
+      printPhis(printer, results, edges);
+    },
+    run(item) {
+      let fork = forks[0];
+      for (let at = 0; at < forks.length; at = fork.targets[Number(defined(item.get(fork.condition)[0]))]) {
+        fork = forks[at];
+        item.run(fork.body);
+      }
+      item.assign(results, fork.values);
     },
   });
   return results;

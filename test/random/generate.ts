@@ -75,7 +75,7 @@ class Generator {
     this.e = new Expressions(this.b, this.workItems, this.isDense);
     this.kinds = [this.expression, this.expression, this.expression];
     if (!this.isDense && random.chance(0.6))
-      this.kinds.push(...random.some([this.branch, this.branch, this.loop, this.call], 0.4));
+      this.kinds.push(...random.some([this.branch, this.branch, this.web, this.loop, this.call], 0.4));
   }
 
   program(): Program {
@@ -144,6 +144,25 @@ class Generator {
     const types = this.types(3);
     const arms = [...cases, 0n].map(() => control.nested(b, () => this.arm(types)));
     control.branch(b, selector, cases, arms);
+  }
+
+  /** Its branches share a few conditions. Each fork is the target of an earlier one. */
+  private web(): void {
+    const { b, e, random } = this;
+    const conditions = Array.from({ length: random.between(2, 3) }, () => e.condition());
+    const types = [random.pick([i32, integer(1), this.anyType()])];
+    const count = random.between(3, 6);
+    const reached = new Set<number>();
+    const forks = Array.from({ length: count }, (_, at): control.Fork => {
+      const later = (): number => random.between(at + 1, count);
+      const targets = random.shuffled([reached.has(at + 1) ? later() : at + 1, later()]);
+      for (const target of targets) reached.add(target);
+      const build = (): Value[] =>
+        this.statements(Number(random.chance(0.3)), () => types.map((type) => e.value(type)));
+      return { ...control.nested(b, build), condition: random.pick(conditions), targets };
+    });
+    control.web(b, forks);
+    for (const condition of conditions) b.used.add(condition);
   }
 
   private loop(): void {
