@@ -131,6 +131,18 @@ test.each([
   ["a store to LDS", "store i32 1, ptr addrspace(3) @a", true],
   ["a barrier", 'fence syncscope("workgroup") release\ncall void @llvm.amdgcn.s.barrier()', true],
   ["a store that may overlap it", "store i32 1, ptr addrspace(1) %b", false],
+  [
+    "a barrier that another wave reaches from a store",
+    `%isWriter = icmp ugt i32 %lane, 63
+    br i1 %isWriter, label %writer, label %reader
+  writer:
+    store i32 1, ptr addrspace(1) %a
+    call void @llvm.amdgcn.s.barrier()
+    ret void
+  reader:
+    call void @llvm.amdgcn.s.barrier()`,
+    false,
+  ],
   ["acquiring from another workgroup", 'fence syncscope("agent") acquire', false],
 ])("a uniform load is scalar only if it may be: after %s", (_, before, isScalar) => {
   const regions = { a: { space: "global", bytes: counting() }, b: { space: "global", bytes: counting(1) } } as const;

@@ -79,7 +79,8 @@ function load(s: Selection, result: Reg, address: Reg, extra: number, access: Me
     if (register) [op, base] = [hasBoth ? forms.both : forms.register, fn.reg(sum, 1)];
   }
   s.with(Role.Sdst, result).with(Role.Saddr, base).with(Role.Soffset, register);
-  s.with(Role.Offset, offset / unit).emit(op, access);
+  const inst = s.with(Role.Offset, offset / unit).emit(op, access);
+  if (op === forms.literal) fn.setImm(inst, describe(op).slot[Role.Offset], offset / unit, 0);
   return result;
 }
 
