@@ -51,6 +51,8 @@ test("compiles in a worker as the source and the processor change, and keeps the
 });
 
 test("links source lines, instructions and the plot", async () => {
+  await page.selectOption("#cpu", "gfx1200");
+  await shows("#assembly", "gfx1200");
   await line("#source", "%b1 = load").click();
   await shows("#assembly .linked", "global_load_b128");
   await shoot("assembly");
