@@ -182,20 +182,26 @@ function compareFile(file: string, flags: string, source: string, theirs: Uint8A
     const [reference, own] = pinnedObjects.get(isKernel) ?? [];
     return reference && own && compareFunction(reference, own, options);
   };
+  const kinds = new Set<string>();
   for (const fn of withSource(input, () => readModule(input)).functions) {
     if (!fn.body || !new RegExp(values.function ?? "").test(fn.name)) continue;
     const options = effectOptions(fn, flags, source);
     if (options.kind === "function" && fn.linkage === "internal") continue;
-    const first = compareFunction(theirs, ours, options);
-    const second =
-      isBad(first.kind) && comparePinnedDown(options, fn.signature.callingConvention === CallingConvention.Kernel);
+    const isKernel = fn.signature.callingConvention === CallingConvention.Kernel;
+    // Only a descriptor says where a kernel finds its arguments.
+    const early = isKernel && /-mtriple[= ](?!\S*amdhsa)/.test(flags) && comparePinnedDown(options, true);
+    const first = early || compareFunction(theirs, ours, options);
+    const second = !early && isBad(first.kind) && comparePinnedDown(options, isKernel);
     const isExcused = second && !isBad(second.kind);
     note(
       `${fn.name} in ${file} ${flags}`,
       isExcused ? `${second.kind} once undef and inputs are pinned down` : first.kind,
       second && !isExcused ? second.detail : first.detail,
     );
+    kinds.add(isExcused ? second.kind : first.kind);
   }
+  if (kinds.has("agree") && ![...kinds].some(isBad))
+    note(`${file} ${flags}`, "files with some agreement and no difference");
 }
 
 for (const [file, own] of listCases()) {
