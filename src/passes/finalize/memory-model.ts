@@ -17,7 +17,7 @@ import { Counter } from "../../isa/wait-counts.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Access } from "../../mir/memory.ts";
-import { type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
+import { type Inst, InstFlag, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { isOneAddressSpace, orderingOfOperand, SyncScope, scopeNamed, scopeOfOperand } from "../../mir/sync-scopes.ts";
 import { type CacheControl, type CacheModel, type Coherence, cacheModelOf } from "./cache-models.ts";
 import { returnsValue } from "./wait-events.ts";
@@ -77,6 +77,9 @@ export function legalizeMemoryModel(fn: MachineFunction): void {
       if (info.opcode !== ATOMIC_FENCE) {
         if (info.format < Format.Ds || info.format > Format.Vsample) continue;
         if (!(info.traits & (Trait.MayLoad | Trait.MayStore))) continue;
+        // The hardware needs this wait straight after global wave sync.
+        if (info.traits & Trait.Convergent && info.stem.startsWith("DS_GWS") && !fn.hasFlag(inst, InstFlag.Bundled))
+          new Builder(fn).after(inst).begin(opcode("S_WAITCNT")).imm(0).end();
         const access = fn.memory(inst);
         const isPlain = access?.isSimple && !access.next && !access.is(Access.NonTemporal | Access.LastUse);
         if (isPlain && !(info.traits & Trait.MayStore && (hasSplitCounters || forcesCoherentStores))) continue;

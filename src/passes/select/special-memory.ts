@@ -56,7 +56,7 @@ const orderedCount = (isSwap: boolean): Selector =>
     return call.emit("DS_ORDERED_COUNT");
   });
 
-/** Global wave sync. The resource is the sum of the offset field and M0's upper half. Nothing may come before its wait. */
+/** Global wave sync. The resource is the sum of the offset field and M0's upper half. */
 const waveSync = (operation: string, hasData: boolean): Selector =>
   selector((s, call) => {
     const { fn } = s;
@@ -75,7 +75,7 @@ const waveSync = (operation: string, hasData: boolean): Selector =>
       fn.replaceWithReg(inst, 0, pair, s.partIndex(pair, 0, 1));
       fn.addReg(inst, pair, RegFlag.Implicit);
     }
-    return s.begin(opcode("S_WAITCNT")).imm(0).end() !== NO_INST;
+    return true;
   });
 
 /** The result is a pair even where the register has 32 bits. */
