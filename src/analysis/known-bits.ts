@@ -24,6 +24,9 @@ enum Field {
   Size,
 }
 
+const isAlignedInput = ({ info }: MachineFunction, reg: Reg): boolean =>
+  ALIGNED_INPUTS.some((input) => info.inputs[input]?.reg === reg);
+
 const NO_FACTS = new Int32Array(0);
 
 /** Lasts for one pass. */
@@ -176,8 +179,7 @@ export class KnownBits {
         if (width === 32 && fn.operandCount(inst) === 3) this.deriveWord(reg, fn.reg(inst, 2), depth);
         break;
       case Op.COPY:
-        if (width === 64 && ALIGNED_INPUTS.some((input) => fn.info.inputs[input]?.reg === fn.reg(inst, 1)))
-          this.recordRange(reg, width, 2, width, width);
+        if (width === 64 && isAlignedInput(fn, fn.reg(inst, 1))) this.recordRange(reg, width, 2, width, width);
         else if (isVirtual(fn.reg(inst, 1)) && bitsOf(fn.type(fn.reg(inst, 1))) > 0)
           this.deriveResized(reg, width, inst, depth);
         break;

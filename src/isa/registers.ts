@@ -49,8 +49,9 @@ export const isVirtual = (reg: Reg): boolean => reg > 0;
 export const isPhysical = (reg: Reg): boolean => reg < 0;
 
 export const physical = (firstUnit: number, dwords = 1): Reg => -(firstUnit + (dwords << 10)) as Reg;
-export const firstUnit = (reg: Reg): number => -reg & 1023;
-export const dwordsOf = (reg: Reg): number => -reg >> 10;
+// Subtracting spares `NO_REG` a negative zero, which V8 would keep as a float.
+export const firstUnit = (reg: Reg): number => (0 - reg) & 1023;
+export const dwordsOf = (reg: Reg): number => (0 - reg) >> 10;
 
 export const sgpr = (index: number, dwords = 1): Reg => physical(Unit.Sgpr0 + index, dwords);
 export const ttmp = (index: number, dwords = 1): Reg => physical(Unit.Ttmp0 + index, dwords);

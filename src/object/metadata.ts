@@ -64,8 +64,19 @@ export type HsaMetadata = {
 export const isMap = (value: unknown): value is MetadataMap =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-const encoder = new Encoder({ ignoreUndefined: true, sortKeys: true });
+const encoder = new Encoder({ ignoreUndefined: true });
 
+function withSortedKeys(value: MetadataValue | undefined): MetadataValue | undefined {
+  if (Array.isArray(value)) return value.map(withSortedKeys) as MetadataValue;
+  if (!isMap(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, withSortedKeys(value[key])]),
+  );
+}
+
+/** Keys must be in alphabetical order, as LLVM writes them. */
 export const encodeMetadata = (metadata: MetadataMap): Uint8Array => encoder.encode(metadata);
 
 /** The one map whose keys are numbers. */
@@ -163,5 +174,5 @@ export function checkHsaMetadata(metadata: MetadataMap, position: number): HsaMe
     const kernel = record(item, "a kernel", REQUIRED_OF_KERNEL);
     if (".args" in kernel) for (const arg of list(kernel, ".args")) record(arg, "an argument", REQUIRED_OF_ARGUMENT);
   }
-  return metadata as HsaMetadata;
+  return withSortedKeys(metadata) as HsaMetadata;
 }

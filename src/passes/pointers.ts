@@ -52,7 +52,10 @@ export function splitPointer(fn: MachineFunction, address: Reg): [base: Reg, off
   const constant = constantDefinition(fn, fn.reg(sum, 2));
   if (constant === NO_INST) return [address, 0];
   const low = fn.imm(constant, 1);
-  const offset = bitsOf(fn.type(address)) === 32 ? low : fn.high(constant, 1) * 2 ** 32 + (low >>> 0);
+  const offset =
+    bitsOf(fn.type(address)) === 32 || fn.high(constant, 1) === low >> 31
+      ? low
+      : fn.high(constant, 1) * 2 ** 32 + (low >>> 0);
   return Number.isSafeInteger(offset) && offset !== 0 ? [fn.reg(sum, 1), offset] : [address, 0];
 }
 

@@ -188,13 +188,10 @@ function parseOtherOperands(parser: Parser, opcode: IrOpcode): boolean {
       parser.bodies.useMask(parseTypedConstant(parser));
       break;
     case IrOpcode.ExtractValue:
-    case IrOpcode.InsertValue: {
-      const indices: number[] = [];
-      operation.indices = indices;
+    case IrOpcode.InsertValue:
       parseTypedOperands(parser, opcode === IrOpcode.ExtractValue ? 1 : 2);
       parser.expect(Token.Comma);
-      return parseOpenList(parser, () => indices.push(parser.unsigned()));
-    }
+      return parseIndices(parser);
     case IrOpcode.FNeg:
     case IrOpcode.Freeze:
       parseTypedOperands(parser, 1);
@@ -304,6 +301,12 @@ function parseAlloca(parser: Parser): boolean {
 }
 
 /** False for a call that is debug information, and so is dropped. */
+function parseIndices(parser: Parser): boolean {
+  const indices: number[] = [];
+  parser.bodies.operation.indices = indices;
+  return parseOpenList(parser, () => indices.push(parser.unsigned()));
+}
+
 function parseCall(parser: Parser): boolean {
   const { bodies, types } = parser;
   const { operation } = bodies;

@@ -16,17 +16,23 @@ const negate = (b: Rewriter, x: Reg): Reg => b.unary(Op.G_FNEG, x);
 /** A product with more users than this is left for them to share. */
 const MAX_FUSED_USERS = 4;
 
+/** `G_FMAD` rounds as the two operations do. */
+const mayFuse = (fn: MachineFunction, inst: Inst, fused: Op): boolean =>
+  fused === Op.G_FMAD || fn.hasFlag(inst, InstFlag.AllowContract);
+
 /** The product that is operand `index` of `sum`, if fusing is allowed and lets the multiplication go. */
 function fusableProduct(b: Rewriter, sum: Inst, index: number, fused: Op): Inst {
   const { fn } = b;
   const product = b.inner(sum, index, Op.G_FMUL);
-  // `G_FMAD` rounds as the two operations do.
-  const mayContract = (inst: Inst): boolean => fused === Op.G_FMAD || fn.hasFlag(inst, InstFlag.AllowContract);
-  if (product === NO_INST || !mayContract(product)) return NO_INST;
+  if (product === NO_INST || !mayFuse(fn, product, fused)) return NO_INST;
   let users = 0;
   for (let use = fn.firstUse(fn.reg(product, 0)); use !== NO_USE; use = fn.nextUse(use)) {
     const opcode = fn.opcode(fn.user(use));
-    if (++users > MAX_FUSED_USERS || (opcode !== Op.G_FADD && opcode !== Op.G_FSUB) || !mayContract(fn.user(use)))
+    if (
+      ++users > MAX_FUSED_USERS ||
+      (opcode !== Op.G_FADD && opcode !== Op.G_FSUB) ||
+      !mayFuse(fn, fn.user(use), fused)
+    )
       return NO_INST;
   }
   return product;

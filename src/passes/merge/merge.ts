@@ -15,10 +15,13 @@ import { type Inst, NO_BLOCK, NO_INST } from "../../mir/operands.ts";
 import { bitsOf, elementOf, scalar, type Type, vector } from "../../mir/types.ts";
 import { Rewriter } from "../rewrite.ts";
 
+/** The base of an address that is not known. */
+export const NO_BASE = -1 as Reg;
+
 /** An instruction that touches memory. The data of one that can be merged is its operand 0. */
 export class Site {
-  /** Its address is this register, which may be `NO_REG`, plus `offset`. -1 if that is not known. */
-  base = -1 as Reg;
+  /** Its address is this register, which may be `NO_REG`, plus `offset`. */
+  base: Reg = NO_BASE;
   offset = 0;
   bytes = 0;
   /** It may run even where the program would not have come to it. */
@@ -54,7 +57,7 @@ export interface Family {
   size(b: Rewriter, run: readonly Site[], bytes: number): number;
   /** Builds it at the cursor, to load or store `data`. */
   build(b: Rewriter, run: readonly Site[], data: Reg): Inst;
-  /** Does what it can with the sites that are left of a group, in order of address. */
+  /** Does what it can with what is left of a group, which is in order of address. */
   finish?(merger: Merger, sites: readonly Site[]): void;
 }
 
@@ -158,7 +161,8 @@ export class Merger {
     if (group.length === MAX_GROUP || (group[0].order < this.barrier && !(isInvariant && site.cannotFault)))
       return false;
     if (isInvariant || site.lastStore < group[0].order) return true;
-    return !group.some((member) => member.order <= site.lastStore && member.overlaps(site));
+    for (const member of group) if (member.order <= site.lastStore && member.overlaps(site)) return false;
+    return true;
   }
 
   private canMove(site: Site, place: Site): boolean {
@@ -177,12 +181,9 @@ export class Merger {
   }
 
   private mergeGroup(group: Site[]): void {
-    group.sort((x, y) => x.offset - y.offset);
+    if (!isAscending(group)) group.sort(byOffset);
     for (let start = 0; start < group.length; ) start += this.mergeRun(runFrom(group, start));
-    this.family.finish?.(
-      this,
-      group.filter(({ inst }) => inst !== NO_INST),
-    );
+    this.family.finish?.(this, group);
   }
 
   /** Merges as many as it can from the start of `run`, and returns their number. */
@@ -225,6 +226,13 @@ export class Merger {
     }
     this.replace(run, place, merged, size);
   }
+}
+
+const byOffset = (x: Site, y: Site): number => x.offset - y.offset;
+
+function isAscending(sites: readonly Site[]): boolean {
+  for (let at = 1; at < sites.length; at++) if (sites[at].offset < sites[at - 1].offset) return false;
+  return true;
 }
 
 function piecesOf(b: Rewriter, value: Reg, piece: Type): Reg[] {

@@ -1,16 +1,18 @@
 /** Loads and stores through pointers, before legalizing, which then cancels the splits and merges of their data. */
+
 import { AddressSpace } from "../../ir/types.ts";
 import { Op } from "../../isa/opcodes.ts";
 import { NO_REG, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Access, type MemoryAccess } from "../../mir/memory.ts";
+import { NO_INST } from "../../mir/operands.ts";
 import { constantOf } from "../../mir/queries.ts";
 import { addressSpaceOf, bitsOf, elementBits, isVector, s32, type Type, vector } from "../../mir/types.ts";
 import { alignUp, isPowerOfTwo } from "../../support/integers.ts";
 import { isOneAccess, pairsInDataShare } from "../legalize/memory.ts";
 import { allowsScalarLoad, isDataShare, pairUnit, splitPointer } from "../pointers.ts";
 import type { Rewriter } from "../rewrite.ts";
-import { type Family, type Merger, mergeAccesses, type Site } from "./merge.ts";
+import { type Family, type Merger, mergeAccesses, NO_BASE, type Site } from "./merge.ts";
 
 /** Kernel arguments are so aligned, and can be read up to the next such boundary. */
 const CHUNK = 16;
@@ -55,12 +57,15 @@ const pointers: Family = {
     if (fn.opcode(inst) !== (site.isStore ? Op.G_STORE : Op.G_LOAD) || bitsOf(fn.type(fn.reg(inst, 1))) > 64)
       return false;
     const fixed = constantOf(fn, fn.reg(inst, 1));
-    [site.base, site.offset] = fixed === undefined ? splitPointer(fn, fn.reg(inst, 1)) : [NO_REG, fixed];
+    const parts = splitPointer(fn, fn.reg(inst, 1));
+    site.base = fixed === undefined ? parts[0] : NO_REG;
+    site.offset = (fixed ?? parts[1]) | 0;
+    if (Math.abs(fixed ?? parts[1]) >= 2 ** 30) site.base = NO_BASE;
     site.bytes = memory.bytes;
     site.cannotFault = memory.is(Access.Dereferenceable);
     if (site.cannotFault && memory.is(Access.Invariant) && memory.baseAlign >= CHUNK) site.allowedGap = CHUNK / 2;
     const type = fn.type(fn.reg(inst, 0));
-    return isPlainData(type) && bitsOf(type) === 8 * site.bytes && Math.abs(site.offset) < 2 ** 30;
+    return isPlainData(type) && bitsOf(type) === 8 * site.bytes && site.base >= 0;
   },
 
   areAlike: (_, { memory: x }, { memory: y }) =>
@@ -96,7 +101,9 @@ const pointers: Family = {
   finish(merger, sites) {
     if (sites[0].memory.addressSpace !== AddressSpace.Local || !merger.b.fn.target.hasUsableDsOffset) return;
     for (const bytes of [4, 8]) {
-      const alike = sites.filter((site) => site.bytes === bytes && site.memory.align >= bytes && site.offset >= 0);
+      const alike = sites.filter(
+        (site) => site.inst !== NO_INST && site.bytes === bytes && site.memory.align >= bytes && site.offset >= 0,
+      );
       for (let at = 1; at < alike.length; at++) if (pairUp(merger, [alike[at - 1], alike[at]])) at++;
     }
   },

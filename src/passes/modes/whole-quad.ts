@@ -4,7 +4,7 @@ import { controlFlow } from "../../analysis/control-flow.ts";
 import { CallingConvention } from "../../ir/attributes.ts";
 import { AddressSpace } from "../../ir/types.ts";
 import { Format, Trait } from "../../isa/instruction-info.ts";
-import { Op } from "../../isa/opcodes.ts";
+import { Op, type Opcode } from "../../isa/opcodes.ts";
 import { isVirtual, SCC } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import { S_ENDPGM } from "../../mir/branches.ts";
@@ -38,30 +38,34 @@ export function placeHelperLanes(b: MaskBuilder, lastNeed: Inst): void {
   };
 
   let hasHelpers = lastNeed !== NO_INST;
+  const visit = (block: Block, inst: Inst, code: Opcode): void => {
+    if (inst === end) {
+      hasHelpers = false;
+      if (code !== S_ENDPGM) use(inst, (live) => void preserveScc(b, b.emit(op.and, exec.reg, exec, live)));
+    }
+    const isAmongHelpers = hasHelpers;
+    if (code === LIVE_MASK || code === INITIAL_LIVE_MASK) {
+      use(inst, (live) => {
+        b.copy(fn.reg(inst, 0), (code === LIVE_MASK ? live : initial).reg);
+        fn.erase(inst);
+        return live;
+      });
+    } else if (isKill(code)) {
+      if (!hasHelpers && isOnEveryPath[block]) lastKills.push(inst);
+      else use(inst, (live) => lowerKill(b, inst, live, isAmongHelpers));
+    } else if (hasHelpers && isVisible(fn, inst)) {
+      use(inst, (live) => {
+        fn.addReg(inst, live.reg, RegFlag.Implicit);
+        markMode(b, inst, InstFlag.WithoutHelpers);
+        return live;
+      });
+    }
+  };
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
     for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
       const code = fn.opcode(inst);
-      if (inst === end) {
-        hasHelpers = false;
-        if (code !== S_ENDPGM) use(inst, (live) => void preserveScc(b, b.emit(op.and, exec.reg, exec, live)));
-      }
-      const isAmongHelpers = hasHelpers;
-      if (code === LIVE_MASK || code === INITIAL_LIVE_MASK) {
-        use(inst, (live) => {
-          b.copy(fn.reg(inst, 0), (code === LIVE_MASK ? live : initial).reg);
-          fn.erase(inst);
-          return live;
-        });
-      } else if (isKill(code)) {
-        if (!hasHelpers && isOnEveryPath[block]) lastKills.push(inst);
-        else use(inst, (live) => lowerKill(b, inst, live, isAmongHelpers));
-      } else if (hasHelpers && isVisible(fn, inst)) {
-        use(inst, (live) => {
-          fn.addReg(inst, live.reg, RegFlag.Implicit);
-          markMode(b, inst, InstFlag.WithoutHelpers);
-          return live;
-        });
-      }
+      const matters = inst === end || code === LIVE_MASK || code === INITIAL_LIVE_MASK || isKill(code);
+      if (matters || (hasHelpers && isVisible(fn, inst))) visit(block, inst, code);
     }
   }
 

@@ -71,13 +71,7 @@ export class Emitter {
   private build(recipe: Recipe, result: Reg, second: Reg, flags: InstFlag): Reg {
     const { s } = this;
     const { form, args } = recipe;
-    if (form === Form.Tuple) {
-      const bank = s.isScalar(result) ? Bank.Sgpr : Bank.Vgpr;
-      return s.tuple(
-        result,
-        args.map((arg) => this.register(arg) || s.constant(bank, this.number(arg))),
-      );
-    }
+    if (form === Form.Tuple) return this.buildTuple(result, args);
     if (form === Form.Word) {
       const word = s.part(this.register(args[0]), args[1] as number);
       if (result !== NO_REG) s.copy(result, word);
@@ -98,6 +92,15 @@ export class Emitter {
     }
     s.end();
     return first;
+  }
+
+  private buildTuple(result: Reg, words: readonly Ingredient[]): Reg {
+    const { s } = this;
+    const bank = s.isScalar(result) ? Bank.Sgpr : Bank.Vgpr;
+    return s.tuple(
+      result,
+      words.map((word) => this.register(word) || s.constant(bank, this.number(word))),
+    );
   }
 
   /** Adds operand `index`, after its modifiers if it has any. */

@@ -1,4 +1,5 @@
 /** Builds machine instructions on generic registers, and gives those registers the classes that they then need. */
+
 import { KnownBits } from "../../analysis/known-bits.ts";
 import { Immediates, type OperandInfo, Role } from "../../isa/instruction-info.ts";
 import { Op, type Opcode, opcode } from "../../isa/opcodes.ts";
@@ -11,7 +12,6 @@ import {
   type RegClass,
   scalarClass,
   sgprClass,
-  TUPLE_DWORDS,
   vectorClass,
   withoutExec,
   withoutM0,
@@ -24,6 +24,7 @@ import type { MemoryAccess } from "../../mir/memory.ts";
 import { Bank, type Inst, Kind, RegFlag } from "../../mir/operands.ts";
 import { dwordCount, s1 } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
+import { alignUp } from "../../support/integers.ts";
 import { moveOpcode } from "../moves.ts";
 
 /** How one generic opcode or intrinsic is selected, and what that asks of the banks stage. */
@@ -63,10 +64,8 @@ export class Selection extends Builder {
 
   /** The widest class of a bank's registers that holds `dwords`. */
   classFor(bank: Bank, dwords: number): RegClass {
-    const width =
-      dwords <= 12
-        ? dwords
-        : (TUPLE_DWORDS.find((size) => size >= dwords) ?? this.fail("a value of more than 1024 bits must be split"));
+    if (dwords > 32) this.fail("a value of more than 1024 bits must be split");
+    const width = dwords <= 12 ? dwords : alignUp(dwords, 16);
     if (bank === Bank.Sgpr) return width <= 2 ? scalarClass(width) : sgprClass(width);
     return vectorClass(width, this.fn.target.needsAlignedVgprs, bank === Bank.Agpr ? File.Accumulator : File.Vector);
   }

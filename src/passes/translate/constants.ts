@@ -17,6 +17,10 @@ import { leavesOf } from "./types.ts";
 /** The registers of the constant's leaves. */
 export function buildConstant(t: Translator, constant: Constant): Reg[] {
   if (!constant.type.isAggregate) return [buildLeaf(t, constant, t.lower(constant.type))];
+  return buildAggregate(t, constant);
+}
+
+function buildAggregate(t: Translator, constant: Constant): Reg[] {
   const leaves = leavesOf(constant.type, t.b.position);
   if (constant.kind === ConstantKind.Aggregate) return constant.elements.flatMap((part) => buildConstant(t, part));
   return leaves.map(({ type, offset }) =>

@@ -143,16 +143,10 @@ function translateInstruction(t: Translator, inst: Value): void {
       translateSelect(t, inst);
       break;
     case IrOpcode.Freeze:
-      t.setLeaves(
-        inst,
-        t.leaves(body.operand(inst, 0)).map((leaf) => b.unary(Op.G_FREEZE, leaf)),
-      );
+      translateFreeze(t, inst);
       break;
     case IrOpcode.Phi:
-      t.setLeaves(
-        inst,
-        leavesOf(body.type(inst), b.position).map(({ type }) => b.define(Op.G_PHI, t.lower(type)).value()),
-      );
+      startPhi(t, inst);
       break;
     case IrOpcode.ExtractElement:
       translateExtractElement(t, inst);
@@ -207,6 +201,21 @@ function translateInstruction(t: Translator, inst: Value): void {
     default:
       t.fail(`the ${IrOpcode[opcode].toLowerCase()} instruction is not supported`);
   }
+}
+
+function translateFreeze(t: Translator, inst: Value): void {
+  t.setLeaves(
+    inst,
+    t.leaves(t.body.operand(inst, 0)).map((leaf) => t.b.unary(Op.G_FREEZE, leaf)),
+  );
+}
+
+function startPhi(t: Translator, inst: Value): void {
+  const leaves = leavesOf(t.body.type(inst), t.b.position);
+  t.setLeaves(
+    inst,
+    leaves.map(({ type }) => t.b.define(Op.G_PHI, t.lower(type)).value()),
+  );
 }
 
 function translateSelect(t: Translator, inst: Value): void {
@@ -278,11 +287,12 @@ function completePhis(t: Translator, phis: readonly Value[]): void {
       if (from === NO_BLOCK || lastPhiFrom[from] === phi) continue;
       lastPhiFrom[from] = phi;
       b.beforeTerminators(from);
-      t.leaves(body.operand(phi, index)).forEach((value, leaf) => {
+      const values = t.leaves(body.operand(phi, index));
+      for (let leaf = 0; leaf < values.length; leaf++) {
         const inst: Inst = fn.definition(leaves[leaf]);
-        fn.addReg(inst, value);
+        fn.addReg(inst, values[leaf]);
         fn.addImm(inst, from, 0, Kind.Block);
-      });
+      }
     }
   }
 }

@@ -28,6 +28,11 @@ export interface Leaf {
 
 /** A scalar or a vector is its own leaf, and `void` has none. */
 export function leavesOf(type: IrType, position: Position): Leaf[] {
+  if (type.isAggregate) return leavesOfAggregate(type, position);
+  return type.allocSize === 0 ? [] : [{ type, offset: 0 }];
+}
+
+function leavesOfAggregate(type: IrType, position: Position): Leaf[] {
   const leaves: Leaf[] = [];
   const visit = (part: IrType, offset: number): void => {
     if (part.allocSize === 0) return;
