@@ -1,5 +1,6 @@
 /**
- * Where each lane is live, as *segments* of slots. It needs no SSA form, and follows the wave's control flow.
+ * Where each lane is live, as *segments* of slots. It needs no SSA form, and follows the wave's control flow,
+ * except that a virtual vector register takes no edge that `BlockInfo.waveSuccessors` names.
  *
  * A segment covers a slot if the lane holds a needed value just after it. So a segment starts at a write and ends
  * at the last read, which leaves that register free for the reader's result. Every write starts a segment, even
@@ -8,7 +9,7 @@
  * One forward sweep finds the segments within blocks. Each lane that is read before it is written is then
  * followed backwards through the graph, in one step over any closed stretch of blocks that does not mention it.
  */
-import type { File } from "../isa/registers.ts";
+import { File, Unit } from "../isa/registers.ts";
 import { type Graph, graphFromEdges } from "../support/graph.ts";
 import { grown } from "../support/growth.ts";
 import { countUpTo } from "../support/search.ts";
@@ -182,6 +183,18 @@ export class Liveness {
     return graphFromEdges(blocks.length, edges);
   }
 
+  /** By edge of the graph's predecessors. */
+  private waveEdges({ nodeCount, predecessors: { starts, targets } }: Graph): Int32Array {
+    const { fn, blocks } = this.table;
+    const marks = fn.scratch.ints(targets.length);
+    for (let rank = 0; rank < nodeCount; rank++) {
+      for (let edge = starts[rank]; edge < starts[rank + 1]; edge++) {
+        if (fn.blocks[blocks[targets[edge]]].waveSuccessors?.includes(blocks[rank])) marks[edge] = 1;
+      }
+    }
+    return marks;
+  }
+
   private extendAcrossBlocks(exposed: readonly number[]): void {
     const { table } = this;
     const { blockStarts } = table;
@@ -190,6 +203,7 @@ export class Liveness {
     const { starts, targets } = graph.predecessors;
     const shortcuts = graph.nodeCount > FEW_BLOCKS ? new Shortcuts(graph) : undefined;
     const isDone = scratch.ints(table.laneCount);
+    const isWaveEdge = this.waveEdges(graph);
     // By rank, for the lane at hand: `visits` names the lane, and `lasts` is the block's last segment, if any.
     const visits = scratch.ints(graph.nodeCount + 1).fill(-1);
     const lasts = scratch.ints(graph.nodeCount + 1);
@@ -200,6 +214,7 @@ export class Liveness {
       const lane = exposed[index];
       if (isDone[lane]) continue;
       isDone[lane] = 1;
+      const isPerLane = lane >= Unit.Count && table.fileOf(lane) > File.Scalar;
       let count = 0;
       let firstMention = mentions.length;
       for (let segment = this.first(lane); segment !== NO_SEGMENT; segment = this.next(segment)) {
@@ -222,6 +237,7 @@ export class Liveness {
         const skips = peer + 1 < into;
         if (skips) this.add(lane, blockStarts[peer + 1], blockStarts[into], peer + 1, Mark.LiveIn | Mark.LiveOut);
         for (let edge = starts[into], end = skips ? edge + 1 : starts[into + 1]; edge < end; edge++) {
+          if (isPerLane && !skips && isWaveEdge[edge]) continue;
           const rank = skips ? peer : targets[edge];
           if (visits[rank] !== lane) {
             visits[rank] = lane;

@@ -53,6 +53,8 @@ export class BlockInfo {
   execRestore: Inst = NO_INST;
   /** Control flow may have switched some lanes off while it runs. Known from the masks stage on. */
   hasWaitingLanes = false;
+  /** Successors to which the wave goes without any of this block's lanes, so that no vector value follows it. */
+  waveSuccessors: Block[] | undefined = undefined;
 }
 
 export class MachineFunction extends InstructionStore {

@@ -8,7 +8,7 @@
  */
 import { preservedUnits } from "../../isa/calling-convention.ts";
 import { Op } from "../../isa/opcodes.ts";
-import { classContains, NO_CLASS, partClass, type RegClass } from "../../isa/register-classes.ts";
+import { classContains, classFiles, NO_CLASS, partClass, type RegClass } from "../../isa/register-classes.ts";
 import {
   dwordsOf,
   File,
@@ -89,7 +89,9 @@ export class AllocationChecker {
       pending.delete(block);
       const claims = new Claims();
       for (const successor of fn.successors(block)) {
+        const hasLanes = !fn.blocks[block].waveSuccessors?.includes(successor);
         for (const [place, name] of atEntry.get(successor) ?? []) {
+          if (!hasLanes && name !== FIXED && classFiles(fn.regClass((name >> 5) as Reg)) !== File.Scalar) continue;
           if (!claims.add(place, name)) throw new Error(`two values leave bb.${block} in place ${place}`);
         }
       }

@@ -10,10 +10,11 @@
  * phi needs no change: each lane's copy is made before the lane is switched off. A phi of lane masks is one
  * register for all lanes, so it becomes a variable of the wave, into which each edge merges its active lanes.
  */
+import { memoizedByTarget } from "../../isa/relations.ts";
 import { type ControlFlow, controlFlow } from "../../analysis/control-flow.ts";
 import { Reconvergence } from "../../analysis/reconvergence.ts";
 import { DIVERGENT_BRANCH } from "../../analysis/uniformity.ts";
-import { Trait } from "../../isa/instruction-info.ts";
+import { Format, Trait } from "../../isa/instruction-info.ts";
 import { Op, type Opcode } from "../../isa/opcodes.ts";
 import { classFiles } from "../../isa/register-classes.ts";
 import { File, type Reg } from "../../isa/registers.ts";
@@ -72,6 +73,22 @@ function splitAfterKills(fn: MachineFunction): Block[] {
   return killers;
 }
 
+const ignoresExecOn = memoizedByTarget(({ opcode, traits, format }) => {
+  if (traits & (Trait.Call | Trait.NeedsWholeQuad) || opcode === Op.INLINEASM) return true;
+  if (format === Format.LdsDir || format === Format.Vinterp) return true;
+  return (traits & (Trait.Convergent | Trait.Salu | Trait.Terminator)) === Trait.Convergent;
+});
+
+/** Whether some instruction may read or write the vector registers of lanes that wait. */
+function reachesWaitingLanes(fn: MachineFunction): boolean {
+  const ignoresExec = ignoresExecOn(fn.target);
+  for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
+    if (!fn.blocks[block].hasWaitingLanes) continue;
+    for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) if (ignoresExec(fn.opcode(inst))) return true;
+  }
+  return false;
+}
+
 class MaskLowering {
   private readonly b: MaskBuilder;
   /** By node: the block that its edges lead to. A join that may have no lanes gets one of its own. */
@@ -122,9 +139,20 @@ class MaskLowering {
         addPhiSource(fn, phi, fn.reg(phi, 0), waveEdges[at], RegFlag.Undef);
       }
     }
+    if (fn.options.optLevel > 0 && !reachesWaitingLanes(fn)) this.markWaveEdges();
     for (const updates of variables) runUpdates(b, updates);
     for (const reg of sources) {
       if (fn.definition(reg) !== NO_INST && isDead(fn, fn.definition(reg))) fn.erase(fn.definition(reg));
+    }
+  }
+
+  /** Lets one side of a branch use the vector registers whose values only the other side's lanes need. */
+  private markWaveEdges(): void {
+    const { fn, waveEdges } = this;
+    for (let at = 0; at < waveEdges.length; at += 2) {
+      const from = fn.blocks[waveEdges[at]];
+      from.waveSuccessors ??= [];
+      from.waveSuccessors.push(waveEdges[at + 1]);
     }
   }
 
