@@ -1,8 +1,10 @@
 /** A function's control-flow graph, with its dominators and loops. */
+
 import type { MachineFunction } from "../mir/function.ts";
 import { type Block, NO_BLOCK } from "../mir/operands.ts";
 import { DominatorTree } from "../support/dominators.ts";
 import { type Graph, graphFromEdges, NO_NODE } from "../support/graph.ts";
+import { intTable } from "../support/tables.ts";
 import { LoopForest } from "./loops.ts";
 
 /** A snapshot: it does not follow later edits. A block's *node* is its place in the layout, counted from 0. */
@@ -19,7 +21,7 @@ export class ControlFlow {
 
   constructor(fn: MachineFunction) {
     const { order } = this;
-    const position = new Int32Array(fn.blocks.length).fill(NO_NODE);
+    const position = intTable(fn.blocks.length).fill(NO_NODE);
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) position[block] = order.push(block) - 1;
     const edges: number[] = [];
     for (let node = 0; node < order.length; node++) {

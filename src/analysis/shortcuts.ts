@@ -24,7 +24,8 @@ export class Shortcuts {
     this.members = sortedByKey(firsts, graph.nodeCount);
     this.places = intTable(graph.nodeCount);
     for (let place = 0; place < graph.nodeCount; place++) this.places[this.members[place]] = place;
-    this.firstPlaces = firsts.map((first) => this.places[first]);
+    for (let node = 0; node < graph.nodeCount; node++) firsts[node] = this.places[firsts[node]];
+    this.firstPlaces = firsts;
   }
 
   /** The first peer of `node` that is not before `limit`. It may be the node itself. */

@@ -4,7 +4,7 @@ const ITEM_LIMIT = 2 ** 24;
 export class Heap {
   size = 0;
   /** A key and its item share one number, so that a comparison is one instruction. */
-  private entries = new Float64Array(64);
+  private entries = new Float64Array(8);
 
   /** Of a heap that is not empty. */
   get top(): number {
@@ -17,7 +17,7 @@ export class Heap {
 
   push(key: number, item: number): void {
     if (this.size === this.entries.length) {
-      const larger = new Float64Array(this.size * 4);
+      const larger = new Float64Array(this.size * 8);
       larger.set(this.entries);
       this.entries = larger;
     }

@@ -146,3 +146,33 @@ test("no branch of GFX10.1 has the offset 0x3f", () => {
   expect(offsets("gfx1030")).toContain(0x3f);
   expect(offsets("gfx1010")).not.toContain(0x3f);
 });
+
+test("one side of a branch overwrites a value that only the other side's lanes still need", () => {
+  const body = `%old = load i32, ptr addrspace(1) %place
+    %x = add i32 %old, %lane
+    %c = icmp ult i32 %lane, %n
+    br i1 %c, label %a, label %b
+  a:
+    %y = mul i32 %x, %x
+    br label %join
+  b:
+    %z = xor i32 %x, %n
+    br label %join
+  join:
+    %value = phi i32 [%y, %a], [%z, %b]
+    ${stored("%value")}`;
+  expect(assembly("gfx900", body)).toMatch(/v_mul\w+ (v\d+), \1, \1\n/);
+  expect(results("gfx900", body, 9)).toEqual(byLane((lane) => (lane < 9 ? lane * lane : lane ^ 9)));
+});
+
+test("a run of branches saves EXEC once", () => {
+  const guarded = (index: number) => `%c${index} = icmp ult i32 %lane, ${30 - index}
+    br i1 %c${index}, label %then${index}, label %after${index}
+  then${index}:
+    store volatile i32 ${index + 1}, ptr addrspace(1) %place
+    br label %after${index}
+  after${index}:`;
+  const body = `${[0, 1, 2].map(guarded).join("\n")}\nret void`;
+  expect(assembly("gfx1100", body).match(/s_mov_b32 s\d+, exec_lo/g)).toHaveLength(1);
+  expect(results("gfx1100", body)).toEqual(byLane((lane) => Math.max(0, Math.min(3, 30 - lane))));
+});

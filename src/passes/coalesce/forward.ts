@@ -32,6 +32,8 @@ import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { filesOf, lanesOf } from "../../mir/moves.ts";
 import { type Inst, NO_BLOCK, NO_INST, NO_USE, RegFlag } from "../../mir/operands.ts";
+import { isMoveOpcode } from "../moves.ts";
+import { shareConstants } from "./constants.ts";
 import { buildInVectorRegisters, pairConstants } from "./tuples.ts";
 
 export function forwardCopies(fn: MachineFunction): void {
@@ -40,9 +42,11 @@ export function forwardCopies(fn: MachineFunction): void {
   const b = new Builder(fn);
   if (improves) gatherLiveIns(fn);
   const tuples: Inst[] = [];
+  const moves: Inst[] = [];
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
     for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
       const opcode = fn.opcode(inst);
+      if (isMoveOpcode(opcode)) moves.push(inst);
       if (opcode >= Op.Count) continue;
       if (opcode === Op.REG_SEQUENCE && improves) recognizeCopy(fn, inst);
       if (opcode === Op.IMPLICIT_DEF) forwardUndefined(fn, inst);
@@ -55,6 +59,7 @@ export function forwardCopies(fn: MachineFunction): void {
     if (fn.isUnused(fn.reg(tuples[index], 0))) fn.erase(tuples[index]);
     else pairConstants(b, tuples[index]);
   }
+  shareConstants(fn, moves);
 }
 
 /**

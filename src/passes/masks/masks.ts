@@ -10,7 +10,7 @@
  * phi needs no change: each lane's copy is made before the lane is switched off. A phi of lane masks is one
  * register for all lanes, so it becomes a variable of the wave, into which each edge merges its active lanes.
  */
-import { memoizedByTarget } from "../../isa/relations.ts";
+
 import { type ControlFlow, controlFlow } from "../../analysis/control-flow.ts";
 import { Reconvergence } from "../../analysis/reconvergence.ts";
 import { DIVERGENT_BRANCH } from "../../analysis/uniformity.ts";
@@ -18,6 +18,7 @@ import { Format, Trait } from "../../isa/instruction-info.ts";
 import { Op, type Opcode } from "../../isa/opcodes.ts";
 import { classFiles } from "../../isa/register-classes.ts";
 import { File, type Reg } from "../../isa/registers.ts";
+import { memoizedByTarget } from "../../isa/relations.ts";
 import { IF_ANY_LANE, IF_NO_LANES, S_BRANCH, S_ENDPGM } from "../../mir/branches.ts";
 import { isDead } from "../../mir/dead-code.ts";
 import type { MachineFunction } from "../../mir/function.ts";
@@ -84,7 +85,8 @@ function reachesWaitingLanes(fn: MachineFunction): boolean {
   const ignoresExec = ignoresExecOn(fn.target);
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
     if (!fn.blocks[block].hasWaitingLanes) continue;
-    for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) if (ignoresExec(fn.opcode(inst))) return true;
+    for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst))
+      if (ignoresExec(fn.opcode(inst))) return true;
   }
   return false;
 }
