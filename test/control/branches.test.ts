@@ -153,16 +153,16 @@ test("one side of a branch overwrites a value that only the other side's lanes s
     %c = icmp ult i32 %lane, %n
     br i1 %c, label %a, label %b
   a:
-    %y = mul i32 %x, %x
+    store volatile i32 %lane, ptr addrspace(1) %place
     br label %join
   b:
-    %z = xor i32 %x, %n
+    %square = mul i32 %x, %x
     br label %join
   join:
-    %value = phi i32 [%y, %a], [%z, %b]
+    %value = phi i32 [%x, %a], [%square, %b]
     ${stored("%value")}`;
-  expect(assembly("gfx900", body)).toMatch(/v_mul\w+ (v\d+), \1, \1\n/);
-  expect(results("gfx900", body, 9)).toEqual(byLane((lane) => (lane < 9 ? lane * lane : lane ^ 9)));
+  expect(assembly("gfx900", body)).not.toContain("v_mov");
+  expect(results("gfx900", body, 9)).toEqual(byLane((lane) => (lane < 9 ? lane : lane * lane)));
 });
 
 test("a run of branches saves EXEC once", () => {
