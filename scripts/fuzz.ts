@@ -14,8 +14,8 @@ import { createContext, Script } from "node:vm";
 import * as fuzz from "../test/fuzz/readers.ts";
 import { PROCESSORS } from "../test/random/generate.ts";
 
-const HANG_MILLISECONDS = 10_000;
-const SAMPLE_EVERY = 20;
+const HANG_MILLISECONDS = 30_000;
+const SAMPLE_EVERY = 50;
 const LARGEST_SEED = 20_000;
 
 const { values: flags, positionals } = parseArgs({
@@ -45,7 +45,7 @@ function trialOf(reader: fuzz.Reader, number: number): fuzz.Trial {
 // Only a script's time limit can interrupt a loop.
 const script = new Script("work()");
 const context = createContext();
-const watched = (work: () => boolean): boolean =>
+const watched = (work: () => void): void =>
   script.runInContext(Object.assign(context, { work }), { timeout: HANG_MILLISECONDS });
 
 /** The same for faults that are likely to have the same cause. */
@@ -67,28 +67,34 @@ function describe({ input, seed, options }: fuzz.Trial): string {
   return `${Object.values(options).join(" ").replace(/ +/g, " ")}: ${changed?.trim().slice(0, 200) ?? ""}`;
 }
 
-let mutants = 0;
 for (const reader of positionals.length > 0 ? (positionals as fuzz.Reader[]) : fuzz.readers) {
   const faults = new Map<string, { count: number; number: number; trial?: fuzz.Trial }>();
   let taken = 0;
-  for (let number = Number(flags.from); number < Number(flags.from) + Number(flags.count); number++, mutants++) {
+  const start = process.cpuUsage();
+  const end = Number(flags.from) + Number(flags.count);
+  for (let number = Number(flags.from); number < end; ) {
     let trial: fuzz.Trial | undefined;
     try {
-      const isTaken = watched(() => {
-        trial = trialOf(reader, number);
-        return fuzz.attempt(trial);
+      // Each watch starts a thread, so one serves for a second of mutants.
+      watched(() => {
+        for (const until = Date.now() + 1000; number < end && Date.now() < until; number++) {
+          trial = undefined;
+          trial = trialOf(reader, number);
+          if (fuzz.attempt(trial)) taken++;
+          else if (number % SAMPLE_EVERY === 0 && !fuzz.freshSamples.includes(fuzz.sample(number / SAMPLE_EVERY)))
+            throw new Error("the next compilation gives other code than a fresh one");
+        }
       });
-      if (isTaken) taken++;
-      else if (number % SAMPLE_EVERY === 0 && !fuzz.freshSamples.includes(fuzz.sample(number / SAMPLE_EVERY)))
-        throw new Error("the next compilation gives other code than a fresh one");
     } catch (error) {
       const kind = (trial ? "" : "in a seed: ") + kindOf(error as Error);
       const known = faults.get(kind) ?? { count: 0, number, trial };
       const isSmaller = trial && known.trial && trial.input.length < known.trial.input.length;
       faults.set(kind, { ...(isSmaller ? { number, trial } : known), count: known.count + 1 });
+      number++;
     }
   }
-  console.log(`${reader}: ${flags.count} mutants, ${taken} taken, ${faults.size} kinds of fault`);
+  const seconds = (process.cpuUsage(start).user / 1e6).toFixed(0);
+  console.log(`${reader}: ${flags.count} mutants in ${seconds} s, ${taken} taken, ${faults.size} kinds of fault`);
   for (const [kind, { count, number, trial }] of [...faults].sort(([, a], [, b]) => b.count - a.count)) {
     console.log(`  ${count} × ${kind}; mutant ${number}`);
     if (trial) console.log(`      ${describe(trial)}`);
@@ -97,4 +103,3 @@ for (const reader of positionals.length > 0 ? (positionals as fuzz.Reader[]) : f
     writeFileSync(join(flags.save, `${reader}-${number}`), trial.input);
   }
 }
-console.log(`${mutants} mutants in all`);

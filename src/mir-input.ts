@@ -11,7 +11,7 @@ import { codeOf, describe } from "./isa/table.ts";
 import { catalogOf } from "./mc/catalog.ts";
 import { type MachineFunction, Property } from "./mir/function.ts";
 import { type FunctionInfo, Input } from "./mir/function-info.ts";
-import { type Inst, Kind, NO_BLOCK } from "./mir/operands.ts";
+import { type Inst, Kind, NO_BLOCK, RegFlag } from "./mir/operands.ts";
 import { physicalName } from "./mir/text/names.ts";
 import { isEmittable } from "./passes/emit/code.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
@@ -31,6 +31,8 @@ const UNWRITTEN_FIELDS = [
   "usesGds",
   "usesDynamicLds",
 ] as const;
+
+const NEVER_OPERANDS = [Unit.Mode, Unit.StackPointer, Unit.FramePointer];
 
 /** Whether the pipeline has the pass `name` before `first`. The passes end at `undefined`. */
 const isBehind = (name: string, first: Pass | undefined): boolean =>
@@ -84,6 +86,9 @@ export function blameInput(fn: MachineFunction, first: Pass | undefined, failed:
     const info = describe(fn.opcode(inst));
     const reject = (complaint: string): never => fail(fn.position(inst), `${info.name} ${complaint}`);
     if (info.format !== Format.Pseudo && codeOf(info, fn.target) < 0) reject(`does not exist on ${fn.target.name}`);
+    const named = fn.defCount(inst);
+    if (info.name.includes("_INTRIN") && (named === fn.operandCount(inst) || fn.kind(inst, named) !== Kind.Intrinsic))
+      reject("needs the name of an intrinsic");
     const isLate =
       info.traits & Trait.Branch ? isBehind("masks", first) : failed === "emit" && isBehind("allocate", first);
     if (isLate && !isEmittable(info)) reject("has no encoding, and the passes start after the one that expands it");
@@ -111,15 +116,14 @@ function operandProblem(
   // A call names the register of each argument and result by a number.
   if (info.opcode === Op.G_AMDGPU_CALL && kind === Kind.Immediate && index > fn.defCount(inst) + 2)
     return !hasCode(fn.imm(inst, index) as Reg) && "a number that is no register's";
-  if (info.opcode === Op.COPY && firstUnit(fn.reg(inst, index)) === Unit.Mode && isPhysical(fn.reg(inst, index)))
-    return "$mode";
+  const reg = kind === Kind.Register ? fn.reg(inst, index) : NO_REG;
+  const isExplicit = isPhysical(reg) && !(fn.regFlags(inst, index) & RegFlag.Implicit);
+  if (isExplicit && NEVER_OPERANDS.includes(firstUnit(reg))) return `$${physicalName(reg)}`;
   const operand = info.operands[index];
   if (!operand || info.traits & Trait.Generic) return false;
   if (kind === Kind.Register) {
-    const reg = fn.reg(inst, index);
     if (reg === NO_REG) return "$noreg";
-    const isPlaceholder = firstUnit(reg) >= Unit.StackPointer && firstUnit(reg) < Unit.Vgpr0;
-    const mayBeReplaced = isPlaceholder && !isBehind("allocate", first) && !fn.isDef(inst, index);
+    const mayBeReplaced = firstUnit(reg) === Unit.ScratchDescriptor && !isBehind("allocate", first) && !fn.isDef(inst, index);
     return isPhysical(reg) && !hasCode(reg) && !mayBeReplaced && `$${physicalName(reg)}`;
   }
   if (operand.role === Role.Target) return kind !== Kind.Block && "anything but a block";

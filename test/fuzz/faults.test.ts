@@ -1,7 +1,7 @@
 /** A case for each kind of fault that the fuzzer has found. */
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { compile, parseLaunch, run } from "../../src/index.ts";
+import { assemble, compile, parseLaunch, run } from "../../src/index.ts";
 
 const HSA = { triple: "amdgcn-amd-amdhsa", cpu: "gfx900" };
 const example = (name) => readFileSync(new URL(`../../examples/${name}`, import.meta.url), "utf8");
@@ -41,6 +41,8 @@ describe("MIR", () => {
     [mir(LOAD, BANKED), "regbankselect", "this instruction is not legal"],
     [mir("$vgpr0 = COPY $vgpr1"), "layout", "6:5: error: COPY has no encoding"],
     [mir("$sp_reg = S_MOV_B32 0"), "layout", "S_MOV_B32 cannot have $sp_reg as operand 0"],
+    [mir("$sgpr0 = S_MOV_B32 $fp_reg"), "fold-operands", "cannot have $fp_reg as operand 1"],
+    [mir("%0:vgpr(s32) = G_AMDGPU_INTRIN_IMAGE_LOAD 1", BANKED), "regbankselect", "needs the name of an intrinsic"],
     [mir("S_CLAUSE 1"), "layout", "S_CLAUSE does not exist on gfx900"],
     [mir("S_NOP %bb.0"), "si-insert-waitcnts", "S_NOP cannot have this kind of value"],
     [mir(MOVE), "coalesce", "MIR text does not say which lanes run"],
@@ -54,6 +56,11 @@ describe("MIR", () => {
     const { code } = compile(text, { ...options, startAfter: stage, output: "obj" });
     expect(run(code, parseLaunch(example("saxpy.json"))).differences).toEqual([]);
   });
+});
+
+test("a number in metadata that is too large is refused", () => {
+  const text = ".amdgpu_metadata\namdhsa.version: [9223372036854775807]\namdhsa.kernels: []\n.end_amdgpu_metadata";
+  expect(() => assemble(text, HSA)).toThrow("'amdhsa.version' is too large");
 });
 
 describe("a launch file's errors have a place", () => {

@@ -34,6 +34,8 @@ interface Seed {
 
 const LARGEST_SEED = 5000;
 const GENERATED_SEEDS = 500;
+const [MIR_SEEDS_PER_STAGE, ASSEMBLY_SEEDS] = [60, 200];
+const LARGEST_COMPILED_SEED = 12_000;
 const HSA = "amdgcn-amd-amdhsa";
 const TRIPLES = [HSA, "amdgcn--amdpal", "amdgcn-mesa-mesa3d", "amdgcn--"];
 const STAGES = [
@@ -88,16 +90,21 @@ export function irSeed(random: Random): Seed {
   return seed.text.length > LARGEST_SEED ? irSeed(random) : seed;
 }
 
-/** What the compiler makes of a seed. Not every seed suits every processor. */
-function compiledSeed(random: Random, extra: CompileOptions): Seed {
-  const { text, options } = irSeed(random);
-  try {
-    const make = () => compile(text, { ...options, ...extra }).code as string;
-    return { text: cached(JSON.stringify([text, options, extra]), make), options };
-  } catch (error) {
-    if (error instanceof WavesmithError) return compiledSeed(random, extra);
-    throw error;
-  }
+/** What the compiler makes of a seed. A few serve for many mutants, and not every seed suits every processor. */
+function compiledSeed(random: Random, stopAfter?: string): Seed {
+  const number = random.below(stopAfter ? MIR_SEEDS_PER_STAGE : ASSEMBLY_SEEDS);
+  const seed = cached(`${stopAfter} ${number}`, () => {
+    const { text, options } = irSeed(randomFor(number + GENERATED_SEEDS * STAGES.indexOf(stopAfter as string)));
+    try {
+      // Empty fields take long to read, and say nothing.
+      const code = compile(text, { ...options, stopAfter }).code as string;
+      return { text: stopAfter ? code.replace(/^(?!body)\w+: +(false|\[\])\n/gm, "") : withoutComments(code), options };
+    } catch (error) {
+      if (error instanceof WavesmithError) return undefined;
+      throw error;
+    }
+  });
+  return seed && seed.text.length <= LARGEST_COMPILED_SEED ? seed : compiledSeed(random, stopAfter);
 }
 
 function runnableSeed(random: Random): { launch: string; object: Uint8Array } {
@@ -129,7 +136,7 @@ const READERS = {
 
   mir(random: Random): Trial {
     const stage = random.pick(STAGES);
-    const { text, options } = compiledSeed(random, { stopAfter: stage });
+    const { text, options } = compiledSeed(random, stage);
     // The IR at the top has its own turn.
     const start = random.chance(0.05) ? 0 : text.indexOf(random.chance(0.7) ? "\nbody:" : "\nname:");
     const startAfter = random.chance(0.9) ? stage : random.pick(STAGES);
@@ -139,8 +146,8 @@ const READERS = {
   },
 
   assembly(random: Random): Trial {
-    const { text, options } = random.chance(0.3) ? { text: KERNEL_FILE, options: {} } : compiledSeed(random, {});
-    const input = mutateText(withoutComments(text), random);
+    const { text, options } = random.chance(0.3) ? { text: KERNEL_FILE, options: {} } : compiledSeed(random);
+    const input = mutateText(text, random);
     const output = random.pick(["obj", "hsaco"] as const);
     return { input, options, uses: [() => disassemble(assemble(input, { ...options, output }).code)] };
   },

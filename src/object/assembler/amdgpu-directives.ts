@@ -135,16 +135,21 @@ function readYaml(asm: Assembler, end: string): MetadataMap {
   if (error)
     fail(first + encoder.encode(text.slice(0, error.pos[0])).length, `invalid metadata: ${yamlComplaint(error)}`);
   visit(document, { Alias: () => fail(asm.start, "invalid metadata: aliases are not supported") });
-  const metadata = normalize(document.toJS(), "", asm.start, 0);
+  const metadata = normalize(document.toJS(), "", asm, 0);
   return isMap(metadata) ? metadata : fail(asm.start, "invalid metadata: expected a map");
 }
 
 /** Narrows integers, and reads register keys such as `0x2c0a (SPI_SHADER_PGM_RSRC1_PS)`. */
-function normalize(value: MetadataValue | undefined, name: string, position: Position, depth: number): MetadataValue {
+function normalize(value: MetadataValue | undefined, name: string, asm: Assembler, depth: number): MetadataValue {
+  const position = asm.start;
   checkLimit(position, depth, Limit.MetadataNesting, "levels in metadata");
   if (value === null || value === undefined) fail(position, `invalid metadata: '${name}' has no value`);
-  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : value;
-  if (Array.isArray(value)) return value.map((item) => normalize(item, name, position, depth + 1));
+  if (typeof value === "bigint") {
+    if (Number.isSafeInteger(Number(value))) return Number(value);
+    const isHash = asm.target.os === "amdpal" && BigInt.asUintN(64, value) === value;
+    return isHash ? value : fail(position, `invalid metadata: '${name}' is too large`);
+  }
+  if (Array.isArray(value)) return value.map((item) => normalize(item, name, asm, depth + 1));
   if (!isMap(value)) return value;
   const keyOf = (key: string): string | number => {
     if (name !== PAL_REGISTERS) return key;
@@ -153,7 +158,7 @@ function normalize(value: MetadataValue | undefined, name: string, position: Pos
       : fail(position, `invalid register '${key}'`);
   };
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [keyOf(key), normalize(item, key, position, depth + 1)]),
+    Object.entries(value).map(([key, item]) => [keyOf(key), normalize(item, key, asm, depth + 1)]),
   );
 }
 
