@@ -13,6 +13,13 @@ describe("IR", () => {
     expect(() => compile(text, HSA)).toThrow(":2:1: error: an atomic operation cannot change constant memory");
   });
 
+  test.each([
+    ['define void @f() "denormal-fp-math"="ieee,preserve" {\nret void\n}', 'unknown "denormal-fp-math" mode'],
+    ["!0 = !range(i32 0)", "1:6: error: expected metadata, found '!range'"],
+  ])("%j is refused", (text, message) => {
+    expect(() => compile(text, HSA)).toThrow(message);
+  });
+
   test("a register that the processor lacks is not saved for inline assembly", () => {
     expect(compile(inFunction('call void asm sideeffect "", "~{s104}"()'), HSA).code).not.toContain("s104");
   });

@@ -118,6 +118,9 @@ function checkAliases(aliases: readonly GlobalAlias[]): void {
   }
 }
 
+/** For results, and then perhaps for operands. */
+const DENORMAL_MODE = /^((ieee|preserve-sign|positive-zero|dynamic)?(,|$)){1,2}$/;
+
 function checkFunction(fn: IrFunction): void {
   const { signature, body } = fn;
   const { callingConvention: convention, resultType, type } = signature;
@@ -126,6 +129,10 @@ function checkFunction(fn: IrFunction): void {
   if (fn.intrinsic && body) reject(fn, "is an intrinsic, so it cannot be defined");
   if (body && /(^|,)[^-+,]/.test(signature.attributes.string("target-features") ?? ""))
     reject(fn, "has a target feature that does not start with + or -");
+  for (const key of ["denormal-fp-math", "denormal-fp-math-f32"]) {
+    const mode = signature.attributes.string(key);
+    if (mode && !DENORMAL_MODE.test(mode)) reject(fn, `has the unknown "${key}" mode "${mode}"`);
+  }
   if (convention === CallingConvention.C) return;
   if (convention > 1023) reject(fn, `cannot have the calling convention ${convention}`);
   if (type.isVariadic && convention !== CallingConvention.SpirFunction && convention !== CallingConvention.Gfx) {

@@ -13,7 +13,9 @@ export function parseNode(parser: Parser): MetadataNode {
 
 function parseContents(parser: Parser, node: MetadataNode): MetadataNode {
   if (parser.accept(Token.Exclamation)) return parseTuple(parser, node);
-  parser.take(Token.MetadataName, "metadata");
+  const isDebug = parser.at(Token.MetadataName) && /^(Generic)?DI[A-Z]/.test(parser.names.text(parser.value));
+  if (!isDebug) parser.expected("metadata");
+  parser.next();
   parser.skipParentheses();
   return node;
 }
