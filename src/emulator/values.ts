@@ -1,4 +1,5 @@
 /** The element types of a launch, and their bytes. */
+import { viewOf } from "../object/elf.ts";
 import { BF16, F16, F32, F64, type FloatFormat, floatBits, floatFromBits } from "../support/floats.ts";
 
 interface ElementInfo {
@@ -31,8 +32,6 @@ export const ELEMENT_TYPES: Readonly<Record<ElementType, ElementInfo>> = TYPES;
 
 /** 64-bit integers are `bigint`s, and everything else is a number. */
 export type Element = number | bigint;
-
-const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 export function encodeElements(type: ElementType, values: readonly Element[]): Uint8Array {
   const { bytes: size, format } = ELEMENT_TYPES[type];

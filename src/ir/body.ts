@@ -56,7 +56,6 @@ export enum MemoryDetail {
 export enum BlockField {
   Start,
   Name,
-  Position,
   Count,
 }
 
@@ -150,9 +149,7 @@ export class Body {
     return labels;
   }
 
-  blockPosition(block: IrBlock): Position {
-    return this.blocks[block * BlockField.Count + BlockField.Position];
-  }
+
 
   opcode(value: Value): IrOpcode {
     return this.records[value * Field.Count + Field.Operation] & 0xff;

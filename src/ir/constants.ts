@@ -105,6 +105,18 @@ export function isGlobal(constant: Constant): constant is GlobalValue {
   return constant.kind >= ConstantKind.Variable;
 }
 
+/** An aggregate of zeros is a `Zero`, however the file spells it. */
+export function isZero(constant: Constant): boolean {
+  if (constant.kind !== ConstantKind.Integer && constant.kind !== ConstantKind.Float) {
+    return constant.kind === ConstantKind.Zero;
+  }
+  return constant.low === 0 && constant.high === 0 && !constant.wide;
+}
+
+export function isUndefined(constant: Constant): constant is FillerConstant {
+  return constant.kind === ConstantKind.Undef || constant.kind === ConstantKind.Poison;
+}
+
 /** Exact up to 2^53. */
 export function signedValue({ low, high }: ScalarConstant): number {
   return high === low >> 31 ? low : high * 2 ** 32 + (low >>> 0);

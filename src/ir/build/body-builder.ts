@@ -98,7 +98,7 @@ export class BodyBuilder implements BodyTables {
   startBlock(position: Position): number {
     if (this.isBlockOpen) fail(position, "the block before this one has no terminator");
     this.isBlockOpen = true;
-    this.addBlockRecord(position);
+    this.addBlockRecord();
     return this.blockCount++;
   }
 
@@ -226,7 +226,7 @@ export class BodyBuilder implements BodyTables {
     for (let slot = 0; slot < this.operandCount; slot++) {
       if (operands[slot] < 0) operands[slot] = firstConstant + ~operands[slot];
     }
-    this.addBlockRecord(position);
+    this.addBlockRecord();
     for (let index = 0; index < constants.length; index++) {
       this.addValue(IrOpcode.Constant, constants[index].type, this.constantPositions[index], 0);
     }
@@ -292,12 +292,11 @@ export class BodyBuilder implements BodyTables {
     return this.valueCount++;
   }
 
-  private addBlockRecord(position: Position): void {
+  private addBlockRecord(): void {
     const at = this.blockCount * BlockField.Count;
     if (at === this.blocks.length) this.blocks = grown(this.blocks, 0);
     this.blocks[at + BlockField.Start] = this.valueCount;
     this.blocks[at + BlockField.Name] = NO_NAME;
-    this.blocks[at + BlockField.Position] = position;
   }
 
   private addOperand(operand: number): void {

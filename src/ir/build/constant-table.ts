@@ -1,6 +1,6 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
 import { checkLimit, Limit } from "../../support/limits.ts";
-import { type Constant, ConstantKind, type FillerConstant, type ScalarConstant, scalarBits } from "../constants.ts";
+import { type Constant, ConstantKind, type FillerConstant, isUndefined, isZero, type ScalarConstant, scalarBits } from "../constants.ts";
 import { IrOpcode, isCast } from "../instructions.ts";
 import type { Metadata } from "../metadata.ts";
 import { printType } from "../print.ts";
@@ -184,17 +184,6 @@ export class ConstantTable {
     this.known.set(key, constant);
     return constant;
   }
-}
-
-function isZero(constant: Constant): boolean {
-  if (constant.kind !== ConstantKind.Integer && constant.kind !== ConstantKind.Float) {
-    return constant.kind === ConstantKind.Zero;
-  }
-  return constant.low === 0 && constant.high === 0 && !constant.wide;
-}
-
-function isUndefined(constant: Constant): constant is FillerConstant {
-  return constant.kind === ConstantKind.Undef || constant.kind === ConstantKind.Poison;
 }
 
 function isByteArray({ kind, element }: IrType): boolean {

@@ -1,4 +1,5 @@
 import { fail, NO_POSITION, type Position } from "../../support/diagnostics.ts";
+import { alignUp } from "../../support/integers.ts";
 import { checkLimit, Limit } from "../../support/limits.ts";
 import { printType } from "../print.ts";
 import { IrType, pointerBits, TypeKind } from "../types.ts";
@@ -193,12 +194,8 @@ function setWidth(type: IrType, bits: number, greatestAlign = 1 << 30): IrType {
   type.bits = bits;
   type.storeSize = (bits + 7) >> 3;
   type.align = Math.min(1 << (32 - Math.clz32(type.storeSize - 1)), greatestAlign);
-  type.allocSize = roundUp(type.storeSize, type.align);
+  type.allocSize = alignUp(type.storeSize, type.align);
   return type;
-}
-
-function roundUp(size: number, align: number): number {
-  return Math.ceil(size / align) * align;
 }
 
 function deepen(type: IrType, member: IrType, position: Position): void {
@@ -225,7 +222,7 @@ function layOutAggregate(type: IrType, position: Position): void {
   let align = 1;
   for (const member of type.kind === TypeKind.Array ? [type.element] : type.members) {
     const memberAlign = type.isPacked ? 1 : member.align;
-    size = roundUp(size, memberAlign);
+    size = alignUp(size, memberAlign);
     offsets.push(size);
     size += member.allocSize * repeats;
     align = Math.max(align, memberAlign);
@@ -235,7 +232,7 @@ function layOutAggregate(type: IrType, position: Position): void {
   checkLimit(position, size, Limit.TypeBytes, "bytes in a type");
   if (type.kind === TypeKind.Struct) type.offsets = offsets;
   type.align = align;
-  type.allocSize = roundUp(size, align);
+  type.allocSize = alignUp(size, align);
   type.storeSize = type.allocSize;
   type.bits = type.allocSize * 8;
 }

@@ -4,6 +4,8 @@ import {
   type ConstantExpression,
   ConstantKind,
   isGlobal,
+  isUndefined,
+  isZero,
   scalarBits,
   signedValue,
 } from "../../ir/constants.ts";
@@ -23,15 +25,8 @@ const isIntegerSize = (size: number): size is IntegerSize => size === 1 || size 
 const isSegment = ({ addressSpace }: IrType): boolean =>
   addressSpace === AddressSpace.Local || addressSpace === AddressSpace.Region || addressSpace === AddressSpace.Private;
 
-const isUndefined = ({ kind }: Constant): boolean => kind === ConstantKind.Undef || kind === ConstantKind.Poison;
-
-function isZero(constant: Constant): boolean {
-  if (constant.kind === ConstantKind.Aggregate) return constant.elements.every(isZero);
-  if (constant.kind === ConstantKind.Integer || constant.kind === ConstantKind.Float) {
-    return constant.low === 0 && constant.high === 0 && !constant.wide;
-  }
-  return constant.kind === ConstantKind.Zero || isUndefined(constant);
-}
+const isBlank = (constant: Constant): boolean =>
+  constant.kind === ConstantKind.Aggregate ? constant.elements.every(isBlank) : isZero(constant) || isUndefined(constant);
 
 function holdsAddress(constant: Constant): boolean {
   if (constant.kind === ConstantKind.Aggregate) return constant.elements.some(holdsAddress);
@@ -44,7 +39,7 @@ function sectionOf({ section, isConstant }: GlobalVariable, initializer: Constan
   const isWritten = !isConstant || holdsAddress(initializer);
   if (section) return sectionNamed(section, SectionFlag.Alloc | (isWritten ? SectionFlag.Write : 0));
   if (isConstant) return sectionNamed(isWritten ? ".data.rel.ro" : ".rodata");
-  return sectionNamed(isZero(initializer) ? ".bss" : ".data");
+  return sectionNamed(isBlank(initializer) ? ".bss" : ".data");
 }
 
 export class DataEmitter {
@@ -158,7 +153,7 @@ export class DataEmitter {
       return BigInt.asIntN(64, scalarBits(constant));
     }
     if (constant.kind === ConstantKind.Expression) return this.operation(constant);
-    if (!isGlobal(constant)) return isZero(constant) ? 0n : this.unsupported();
+    if (!isGlobal(constant)) return isBlank(constant) ? 0n : this.unsupported();
     if (isSegment(constant.type))
       fail(this.out.position, `an initial value cannot hold the address of '${constant.name}'`);
     return new Reference(this.symbols.named(constant.name));
