@@ -3,7 +3,7 @@
  *
  *     npm run build && npx tsx bench/scaling.ts [--size N] [--cpu CPU] [--rounds N] [--passes] [SHAPE...]
  *
- * Time is processor time, warm. Memory is what one compilation adds to the peak of a process of its own.
+ * Time is processor time, warm. Memory is the peak of a process for each shape, less what it takes before it compiles.
  * `--passes` lists every pass, and not only those that grow too fast.
  */
 import { execFileSync } from "node:child_process";
@@ -32,28 +32,31 @@ interface Measurement {
   readonly milliseconds: Record<string, number>;
 }
 
-async function measure(shape: string, size: number, rounds: number): Promise<Measurement> {
+/** Of the kernel at a tenth of `size`, and at `size`. */
+async function measure(shape: string, size: number, rounds: number): Promise<Measurement[]> {
   const { compile } = (await import(new URL("../dist/index.js", import.meta.url).href)) as typeof Library;
-  // Passes are timed by this clock, and other programs on the machine do not move it.
+  // Passes are timed by this clock, which does not count the time that other programs take.
   performance.now = () => Object.values(process.cpuUsage()).reduce((sum, part) => sum + part) / 1000;
   const options = { triple: "amdgcn-amd-amdhsa", cpu: flags.cpu, output: "obj", timePasses: true } as const;
   const peak = (): number => process.resourceUsage().maxRSS / 1024;
-
-  compile(shapes[shape](600), options);
   const idle = peak();
-  const source = shapes[shape](size);
-  compile(source, options);
-  const peakMegabytes = peak();
-  for (let round = 1; round < rounds; round++) compile(source, options);
-  const milliseconds: Record<string, number> = {};
-  for (let round = 0; round < rounds; round++) {
-    for (const { name, milliseconds: time } of compile(source, options).times)
-      milliseconds[name] = (milliseconds[name] ?? 0) + time / rounds;
-  }
-  return { addedMegabytes: peakMegabytes - idle, peakMegabytes, milliseconds };
+
+  const measureAt = (instructions: number, warmUps: number, count: number): Measurement => {
+    const source = shapes[shape](instructions);
+    compile(source, options);
+    const peakMegabytes = peak();
+    for (let round = 0; round < warmUps; round++) compile(source, options);
+    const milliseconds: Record<string, number> = {};
+    for (let round = 0; round < count; round++) {
+      for (const { name, milliseconds: time } of compile(source, options).times)
+        milliseconds[name] = (milliseconds[name] ?? 0) + time / count;
+    }
+    return { addedMegabytes: peakMegabytes - idle, peakMegabytes, milliseconds };
+  };
+  return [measureAt(size / 10, 15, 10 * rounds), measureAt(size, 0, rounds)];
 }
 
-function measureApart(shape: string, size: number, rounds: number): Measurement {
+function measureApart(shape: string, size: number, rounds: number): Measurement[] {
   const options = ["--measure", `--size=${size}`, `--rounds=${rounds}`, `--cpu=${flags.cpu}`];
   const args = ["--single-threaded", ...process.execArgv, process.argv[1], ...options, shape];
   return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe", timeout: 300_000 }));
@@ -66,8 +69,7 @@ function growth(small: number, large: number, unit: string): string {
 
 /** Returns whether the shape stays within the bounds. */
 function compare(shape: string, size: number, rounds: number): boolean {
-  // The small one needs more rounds to be as warm.
-  const [small, large] = [measureApart(shape, size / 10, rounds * 10), measureApart(shape, size, rounds)];
+  const [small, large] = measureApart(shape, size, rounds);
   const [before, after] = [small, large].map(({ milliseconds }) => Object.values(milliseconds).reduce((a, b) => a + b));
   const memory = growth(small.addedMegabytes, large.addedMegabytes, "MB");
   console.log(`${shape.padEnd(24)}${growth(before, after, "ms")} ${memory}, peak ${large.peakMegabytes.toFixed(0)} MB`);

@@ -123,7 +123,8 @@ function operandProblem(
   if (!operand || info.traits & Trait.Generic) return false;
   if (kind === Kind.Register) {
     if (reg === NO_REG) return "$noreg";
-    const mayBeReplaced = firstUnit(reg) === Unit.ScratchDescriptor && !isBehind("allocate", first) && !fn.isDef(inst, index);
+    const mayBeReplaced =
+      firstUnit(reg) === Unit.ScratchDescriptor && !isBehind("allocate", first) && !fn.isDef(inst, index);
     return isPhysical(reg) && !hasCode(reg) && !mayBeReplaced && `$${physicalName(reg)}`;
   }
   if (operand.role === Role.Target) return kind !== Kind.Block && "anything but a block";

@@ -149,8 +149,6 @@ export class Body {
     return labels;
   }
 
-
-
   opcode(value: Value): IrOpcode {
     return this.records[value * Field.Count + Field.Operation] & 0xff;
   }

@@ -65,6 +65,13 @@ export class DominatorTree {
     const distance = this.indices[node] - this.indices[dominator];
     return distance >= 0 && distance < this.sizes[dominator];
   }
+
+  /** Of two reachable nodes, in time proportional to the answer's distance from `first`. */
+  commonDominator(first: number, second: number): number {
+    let node = first;
+    while (node !== NO_NODE && !this.dominates(node, second)) node = this.parents[node];
+    return node;
+  }
 }
 
 /** Works on preorder indices throughout, and answers by node. */

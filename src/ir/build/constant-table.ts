@@ -1,6 +1,14 @@
 import { fail, type Position } from "../../support/diagnostics.ts";
 import { checkLimit, Limit } from "../../support/limits.ts";
-import { type Constant, ConstantKind, type FillerConstant, isUndefined, isZero, type ScalarConstant, scalarBits } from "../constants.ts";
+import {
+  type Constant,
+  ConstantKind,
+  type FillerConstant,
+  isUndefined,
+  isZero,
+  type ScalarConstant,
+  scalarBits,
+} from "../constants.ts";
 import { IrOpcode, isCast } from "../instructions.ts";
 import type { Metadata } from "../metadata.ts";
 import { printType } from "../print.ts";

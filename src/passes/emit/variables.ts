@@ -26,7 +26,9 @@ const isSegment = ({ addressSpace }: IrType): boolean =>
   addressSpace === AddressSpace.Local || addressSpace === AddressSpace.Region || addressSpace === AddressSpace.Private;
 
 const isBlank = (constant: Constant): boolean =>
-  constant.kind === ConstantKind.Aggregate ? constant.elements.every(isBlank) : isZero(constant) || isUndefined(constant);
+  constant.kind === ConstantKind.Aggregate
+    ? constant.elements.every(isBlank)
+    : isZero(constant) || isUndefined(constant);
 
 function holdsAddress(constant: Constant): boolean {
   if (constant.kind === ConstantKind.Aggregate) return constant.elements.some(holdsAddress);
