@@ -3,13 +3,14 @@
  * `--package` builds for publishing: minified, with type declarations and the licences of what is bundled.
  */
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { gzipSync } from "node:zlib";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 import yaml from "yaml";
 import { makeBindingsConstant } from "./constant-bindings.js";
+import { inlineAccessors } from "./inline-accessors.js";
 
 const { values, positionals } = parseArgs({ options: { package: { type: "boolean" } }, allowPositionals: true });
 const [dist = "dist"] = positionals;
@@ -32,10 +33,20 @@ async function bundle(options) {
   return result;
 }
 
-async function buildLibrary() {
-  await bundle({ entryPoints: ["src/index.ts"], outdir: dist, format: "esm" });
-  makeBindingsConstant(join(dist, "index.js"));
+/** Writes bundles, with the rewrites that make the compiler faster in those that hold it. */
+async function bundleTuned(options) {
+  const { outputFiles } = await bundle({ ...options, minify: false, minifySyntax: true, write: false });
+  for (const { path, text } of outputFiles) {
+    const tuned = text.includes("InstructionStore") ? makeBindingsConstant(inlineAccessors(text)) : text;
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(
+      path,
+      values.package ? (await transform(tuned, { minify: true, format: options.format })).code : tuned,
+    );
+  }
 }
+
+const buildLibrary = () => bundleTuned({ entryPoints: ["src/index.ts"], outdir: dist, format: "esm" });
 
 /** Stands in for `yaml`, and loads its bundle at first use: most commands never need it. */
 const lazyYaml = {
@@ -51,7 +62,7 @@ const lazyYaml = {
 async function buildCommand() {
   const shared = { platform: "node", outExtension: { ".js": ".cjs" }, format: "cjs", mainFields: ["module", "main"] };
   await bundle({ ...shared, entryPoints: { cli: "src/cli/main.ts", yaml: "yaml" }, outdir: dist });
-  await bundle({
+  await bundleTuned({
     ...shared,
     entryPoints: ["src/cli/commands/*.ts"],
     outdir: join(dist, "commands"),

@@ -2,7 +2,6 @@
  * esbuild declares every top-level binding of a bundle with `var`, so V8 must load and check it at each use.
  * Declaring those that never change with `const` makes the compiler a tenth faster.
  */
-import { readFileSync, writeFileSync } from "node:fs";
 import { parse } from "acorn";
 import { simple } from "acorn-walk";
 
@@ -16,8 +15,7 @@ function namesIn(target) {
     : [];
 }
 
-export function makeBindingsConstant(file) {
-  const code = readFileSync(file, "utf8");
+export function makeBindingsConstant(code) {
   const program = parse(code, { ecmaVersion: "latest", sourceType: "module" });
   const assigned = new Set();
   const record = (node) => {
@@ -36,5 +34,5 @@ export function makeBindingsConstant(file) {
       output += `${isConstant ? "const" : "var"} ${code.slice(start, end)};`;
     }
   }
-  writeFileSync(file, output + code.slice(copied));
+  return output + code.slice(copied);
 }

@@ -9,6 +9,9 @@ import { command as mc } from "../../src/cli/commands/mc.ts";
 import { command as objdump } from "../../src/cli/commands/objdump.ts";
 import { dispatch } from "../../src/cli/dispatch.ts";
 import { serve } from "../../src/cli/worker.ts";
+import { compile } from "../../src/index.ts";
+import { generate } from "../random/generate.ts";
+import { Printer } from "../random/program.ts";
 
 const KERNEL = 'target triple = "amdgcn-amd-amdhsa"\ndefine amdgpu_kernel void @idle() {\n  ret void\n}\n';
 const load = (name) => ({ llc, mc, objdump })[name];
@@ -177,6 +180,19 @@ describe("the built command", () => {
     const [cache] = fs.readdirSync(path("cache"));
     fs.truncateSync(join(path("cache"), cache), 5000);
     expect([run(), run({ WAVESMITH_CACHE: "" }), run({ WAVESMITH_CACHE: path("k.ll") })]).toEqual([out, out, out]);
+  });
+
+  test("the bundled library, which the build rewrites, compiles as its source does", () => {
+    const cases = Array.from({ length: 10 }, (_, seed) => generate(seed + 1)).map(({ program, options }) => [
+      new Printer(program).text,
+      { triple: "amdgcn-amd-amdhsa", ...options },
+    ]);
+    fs.writeFileSync(path("cases.json"), JSON.stringify(cases));
+    fs.copyFileSync(join(root, "dist", "index.js"), path("library.mjs"));
+    const script = `import("./library.mjs").then(({ compile }) =>
+      fs.writeFileSync("code.json", JSON.stringify(require("./cases.json").map((each) => compile(...each).code))))`;
+    expect(spawn(process.execPath, ["-e", script]).stderr).toBe("");
+    expect(JSON.parse(fs.readFileSync(path("code.json"), "utf8"))).toEqual(cases.map((each) => compile(...each).code));
   });
 
   test("is llc through a link of that name", () => {
