@@ -54,7 +54,7 @@ class Allocator {
   private readonly homes = new Map<Reg, File>();
   /** By `File`: how many rounds have failed in it. */
   private readonly failures: number[] = [0, 0, 0, 0, 0];
-  /** Whether registers may be spent on fewer waits. */
+  /** Whether registers may be spent on fewer waits. The first failure ends that. */
   private isRoomy = true;
 
   constructor(private readonly fn: MachineFunction) {
@@ -79,7 +79,7 @@ class Allocator {
 
   private attempt(liveness: Liveness, calls: readonly Call[]): Frame {
     const { budget, calleeSaved } = this;
-    const assignment = new Assignment(liveness, calls, this.urgencies, calleeSaved);
+    const assignment = new Assignment(liveness, calls, this.urgencies, calleeSaved, !this.isRoomy);
     const frame = new Frame(assignment, new HomeNumbers(liveness, this.homes), calls, calleeSaved);
     const agprs = this.agprsNeeded(liveness);
     const vgprs = budget.vgprs(agprs);
@@ -119,7 +119,7 @@ class Allocator {
           this.relaxBudget();
           return;
         }
-        const triesAgain = urgency === Urgency.None && calls.length === 0;
+        const triesAgain = urgency === Urgency.None && calls.length === 0 && failures === 0;
         if (failures < PATIENCE && (triesAgain || plan.dropLongGaps(reg, calls) || urgency === Urgency.None))
           urgencies.set(reg, Urgency.Refused);
         else plan.evictEverywhere(reg);

@@ -63,12 +63,16 @@ export class Assignment {
   /** The unit after the highest VGPR in use. */
   private vgprsEnd: number = Unit.Vgpr0 + FREE_VGPRS;
 
-  /** The units of `costly` have to be saved and restored, so a first use of one is a last resort. */
+  /**
+   * The units of `costly` have to be saved and restored, so a first use of one is a last resort.
+   * If the function `isCrowded`, long lives go before wide ones, since they fit in no gaps either.
+   */
   constructor(
     readonly liveness: Liveness,
     calls: readonly Call[],
     private readonly urgencies: ReadonlyMap<Reg, Urgency>,
     private readonly costly: UnitSet | undefined,
+    isCrowded: boolean,
   ) {
     const { table } = liveness;
     const { fn, regs } = table;
@@ -87,7 +91,11 @@ export class Assignment {
       const calm = Urgency.Unspillable - this.urgencyOf(regs[index]);
       const isScalar = classFiles(regClass) <= File.Scalar;
       if (isScalar) this.scalarCount++;
-      turns[index] = (isScalar ? 0 : TURNS) + calm * WIDTHS + WIDTHS - classDwords(regClass);
+      turns[index] =
+        (isScalar ? 0 : TURNS) +
+        calm * WIDTHS +
+        WIDTHS -
+        (isCrowded && calm > 0 ? this.bulk(regs[index]) : classDwords(regClass));
     }
     this.order = sortedByKey(turns, 2 * TURNS);
   }
@@ -109,6 +117,19 @@ export class Assignment {
       this.place(regs[order[turn]], false);
     for (let at = turn; at < end; at++) if (hints.isFixed(regs[order[at]])) this.place(regs[order[at]], true);
     for (; turn < end; turn++) this.place(regs[order[turn]], false);
+  }
+
+  /** From 1 to `WIDTHS`: rises with the logarithm of the room that it takes, in units times slots. */
+  private bulk(reg: Reg): number {
+    const { liveness, table } = this;
+    const dwords = classDwords(table.fn.regClass(reg));
+    let slots = 0;
+    for (let lane = table.knownLane(reg), end = lane + dwords; lane < end; lane++) {
+      for (let segment = liveness.first(lane); segment !== NO_SEGMENT; segment = liveness.next(segment)) {
+        slots += liveness.end(segment) - liveness.start(segment);
+      }
+    }
+    return Math.max(1, 32 - Math.clz32(slots * dwords));
   }
 
   private urgencyOf(reg: Reg): Urgency {

@@ -9,12 +9,12 @@ import { describe } from "../../isa/table.ts";
 import { Builder } from "../../mir/builder.ts";
 import { OperandField, Packing } from "../../mir/instructions.ts";
 import { isConstantMove } from "../../mir/moves.ts";
-import { type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { type Inst, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { baseOf } from "./assignment.ts";
 import { emitConstant64, emitCopy, joinMoves } from "./copies.ts";
 import type { Frame } from "./frame.ts";
 import { emitPcRelative } from "./pc-relative.ts";
-import { emitReload, emitStore } from "./spill-access.ts";
+import { absorbTransfers, emitReload, emitStore } from "./spill-access.ts";
 
 const WIDE_MOVES: readonly Opcode[] = [opcode("S_MOV_B64_IMM_PSEUDO"), opcode("V_MOV_B64_PSEUDO")];
 const PC_RELATIVE = opcode("SI_PC_ADD_REL_OFFSET");
@@ -69,7 +69,7 @@ export function expandPseudos(frame: Frame): void {
   const joins = fn.options.optLevel > 0 && !fn.options.globalIsel;
   for (let slot = 0; slot < table.slotCount; slot++) {
     const inst = table.inst(slot);
-    if (inst === NO_INST) continue;
+    if (inst === NO_INST || fn.blockOf(inst) === NO_BLOCK) continue;
     const op = fn.opcode(inst);
     const { format, name } = describe(op);
     const isMove = op === Op.COPY || (format === Format.Pseudo ? WIDE_MOVES.includes(op) : isConstantMove(fn, inst));
@@ -92,6 +92,9 @@ export function expandPseudos(frame: Frame): void {
 
 function expandMove(b: Builder, frame: Frame, move: Inst): void {
   const { fn } = b;
+  if (fn.isReg(move, 1) && (isVirtual(fn.reg(move, 0)) || isVirtual(fn.reg(move, 1)))) {
+    absorbTransfers(frame, fn, move, isVirtual(fn.reg(move, 0)) ? 0 : 1);
+  }
   const to = fn.reg(move, 0);
   const from = fn.reg(move, 1);
   if (!fn.isReg(move, 1)) emitConstant64(b, to, fn.imm(move, 1), fn.high(move, 1));

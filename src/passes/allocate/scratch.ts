@@ -1,11 +1,11 @@
-/** Loads and stores of one dword of a lane's stack, by buffer or by scratch instructions. */
+/** Loads and stores of a lane's stack, by buffer or by scratch instructions. */
 import { AddressSpace } from "../../ir/types.ts";
 import { type Opcode, opcode } from "../../isa/opcodes.ts";
-import { NO_REG, type Reg } from "../../isa/registers.ts";
+import { dwordsOf, NO_REG, type Reg } from "../../isa/registers.ts";
 import type { Target } from "../../isa/target.ts";
 import type { Builder } from "../../mir/builder.ts";
 import { Access, MemoryAccess } from "../../mir/memory.ts";
-import { s32 } from "../../mir/types.ts";
+import { scalar } from "../../mir/types.ts";
 
 /** The `MemoryAccess.object` of everything that the allocator keeps on the stack. No pointer reaches it. */
 const SPILL_AREA = -1;
@@ -29,16 +29,16 @@ export function scratchMode(target: Target, hasBase: boolean, hasIndex: boolean)
   return hasBase ? "_SADDR" : "_ST";
 }
 
-function scratchOpcode(target: Target, access: Access, { base, index }: ScratchAddress): Opcode {
+function scratchOpcode(target: Target, access: Access, dwords: number, { base, index }: ScratchAddress): Opcode {
   const family = target.hasArchitectedFlatScratch ? "SCRATCH" : "BUFFER";
   const mode = scratchMode(target, base !== NO_REG, index !== NO_REG);
-  return opcode(`${family}_${access === Access.Load ? "LOAD" : "STORE"}_DWORD${mode}`);
+  return opcode(`${family}_${access === Access.Load ? "LOAD" : "STORE"}_DWORD${dwords > 1 ? `X${dwords}` : ""}${mode}`);
 }
 
 export function accessScratch(b: Builder, access: Access, data: Reg, address: ScratchAddress): void {
   const { target } = b.fn;
   const { descriptor, base, index, offset } = address;
-  b.begin(scratchOpcode(target, access, address));
+  b.begin(scratchOpcode(target, access, dwordsOf(data), address));
   if (access === Access.Load) b.def(data);
   else b.use(data);
   if (index !== NO_REG) b.use(index);
@@ -47,7 +47,7 @@ export function accessScratch(b: Builder, access: Access, data: Reg, address: Sc
   else if (descriptor !== NO_REG) b.imm(0);
   b.imm(offset).imm(0);
   if (descriptor !== NO_REG) b.imm(0);
-  const memory = new MemoryAccess(access, s32, AddressSpace.Private, 4);
+  const memory = new MemoryAccess(access, scalar(32 * dwordsOf(data)), AddressSpace.Private, 4);
   memory.object = SPILL_AREA;
   b.memory(memory).end();
 }

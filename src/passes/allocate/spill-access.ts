@@ -1,19 +1,45 @@
-/** The instructions that move one dword to its home and back. `frame.ts` says where homes are. */
-import { opcode } from "../../isa/opcodes.ts";
-import { dwordsOf, File, fileOf, NO_REG, type Reg } from "../../isa/registers.ts";
+/** The instructions that move a value to its home and back. `frame.ts` says where homes are. */
+
+import { Op, opcode } from "../../isa/opcodes.ts";
+import { dwordsOf, File, fileOf, firstUnit, NO_REG, physical, type Reg } from "../../isa/registers.ts";
 import type { Builder } from "../../mir/builder.ts";
+import type { MachineFunction } from "../../mir/function.ts";
 import { Access } from "../../mir/memory.ts";
 import { S_MOV_B32, S_MOV_B64, V_MOV_B32 } from "../../mir/moves.ts";
+import { type Inst, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { emitCopy } from "./copies.ts";
 import { type Frame, frameBase } from "./frame.ts";
 import { accessScratch, largestScratchOffset } from "./scratch.ts";
 
 const V_WRITELANE = opcode("V_WRITELANE_B32");
 const V_READLANE = opcode("V_READLANE_B32");
+const MOST_DWORDS = 4;
+
+/**
+ * Widens a copy to or from a home, the operand `homeIndex`, by those after it that go on with the next register and
+ * the next home. A buffer interleaves its lanes' dwords, so only scratch instructions can move several.
+ */
+export function absorbTransfers(frame: Frame, fn: MachineFunction, copy: Inst, homeIndex: number): void {
+  const { numbers } = frame.homes;
+  const reg = fn.reg(copy, 1 - homeIndex);
+  const number = numbers.get(fn.reg(copy, homeIndex)) as number;
+  if (!fn.target.hasArchitectedFlatScratch || fileOf(reg) !== File.Vector || number < frame.homeAgprs.length) return;
+  if (fn.target.needsAlignedVgprs && firstUnit(reg) % 2 !== 0) return;
+  for (let dwords = 1, next = fn.next(copy); dwords < MOST_DWORDS && next !== NO_INST; next = fn.next(copy)) {
+    const goesOn =
+      fn.opcode(next) === Op.COPY &&
+      fn.reg(next, 1 - homeIndex) === physical(firstUnit(reg) + dwords) &&
+      fileOf(fn.reg(next, 1 - homeIndex)) === File.Vector &&
+      numbers.get(fn.reg(next, homeIndex)) === number + dwords;
+    if (!goesOn || fn.regFlags(next, 0) & RegFlag.Dead) return;
+    fn.setReg(copy, 1 - homeIndex, physical(firstUnit(reg), ++dwords));
+    fn.erase(next);
+  }
+}
 
 export function emitStore(b: Builder, frame: Frame, home: Reg, reg: Reg): void {
   if (fileOf(reg) === File.Scalar) b.fn.info.spilledSgprs++;
-  else b.fn.info.spilledVgprs++;
+  else b.fn.info.spilledVgprs += dwordsOf(reg);
   transfer(b, frame, Access.Store, reg, home);
 }
 

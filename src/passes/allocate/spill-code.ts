@@ -67,7 +67,8 @@ class SpillWriter {
     const { fn, table, liveness, builder } = this;
     const { defs } = table;
     for (let slot = 0; slot < table.slotCount; slot++) {
-      for (let def = defs.starts[slot]; def < defs.starts[slot + 1]; def++) {
+      // Each goes right after the definition, so the lanes end up ascending, and can share an instruction.
+      for (let def = defs.starts[slot + 1] - 1; def >= defs.starts[slot]; def--) {
         const lane = defs.lanes[def];
         const segment = liveness.defSegments[def];
         const home = (liveness.crossesBlocks(segment) ? this.laneHomes[lane] : this.segmentHomes[segment]) as Reg;

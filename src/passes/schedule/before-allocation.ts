@@ -29,6 +29,8 @@ const SLACK = 4;
 const WORTH_MORE_THAN_WAVES = 48;
 /** With less room than this over the base order, each load would be waited for at once. */
 const ROOM_FOR_LOADS = 1.1;
+/** The part of the registers that the allocator can be trusted to fill without spilling. */
+const PACKABLE = 0.9;
 /** How many turns away the other half of a pair may be, and how many instructions are tried for it. */
 const PAIR_REACH = 96;
 const PAIR_TRIES = 16;
@@ -72,7 +74,9 @@ class Scheduler {
     let needed = 0;
     for (const region of graph.regions) needed = Math.max(needed, this.chooseBase(region, Math.max(ideal, needed)));
     const wanted = Math.max(Math.round(needed * ROOM_FOR_LOADS), WORTH_MORE_THAN_WAVES);
-    const affordable = fn.info.isEntry ? Number.POSITIVE_INFINITY : CALLER_SAVED_VGPRS - 3 * SLACK;
+    const affordable = Math.floor(
+      PACKABLE * (fn.info.isEntry ? budget.vgprsAtOccupancyOf(Number.MAX_SAFE_INTEGER) : CALLER_SAVED_VGPRS),
+    );
     const limit = Math.max(needed, Math.min(budget.vgprsAtOccupancyOf(wanted) - SLACK, affordable));
     for (const region of graph.regions) {
       if (this.mayGain(region)) this.fitRegion(region, limit, budget.sgprs);
