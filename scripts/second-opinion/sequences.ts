@@ -51,7 +51,7 @@ for (const configuration of CONFIGURATIONS) {
     const target = createTarget(options);
     const mir = fc
       .sample(sequences(target, groups), sampling)
-      .map((lines, index) => toMir(lines, `f${index}`))
+      .map((lines, index) => toMir(lines, `f${index}`, index % 2 === 0))
       .join("");
     const result = compile(mir, { ...options, runPass: pass }).code;
     const ours = gapsOf(result);

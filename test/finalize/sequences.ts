@@ -121,8 +121,8 @@ export function sequences(target: Target, names: readonly string[]): fc.Arbitrar
 }
 
 /** A function of the lines. Each branch ends a block, and leads back to the second. */
-export function toMir(lines: readonly string[], name = "f"): string {
+export function toMir(lines: readonly string[], name = "f", isEntry = false): string {
   let blocks = 1;
   const body = lines.map((line) => `    ${line}\n${line.includes("%bb.") ? `  bb.${blocks++}:\n` : ""}`).join("");
-  return `---\nname: ${name}\nbody: |\n  bb.0:\n${body}    S_ENDPGM 0\n...\n`;
+  return `---\nname: ${name}\nmachineFunctionInfo:\n  isEntryFunction: ${isEntry}\nbody: |\n  bb.0:\n${body}    S_ENDPGM 0\n...\n`;
 }

@@ -1,4 +1,5 @@
 /** From GFX11, a wave that ends with stores unfinished can give its vector registers to the next wave at once. */
+import { Attribute } from "../../ir/attributes.ts";
 import { opcode } from "../../isa/opcodes.ts";
 import { dwordsOf, firstUnit, isPhysical, Unit } from "../../isa/registers.ts";
 import type { Builder } from "../../mir/builder.ts";
@@ -13,6 +14,7 @@ const DEALLOCATE_VGPRS = 3;
 export function isWorthReleasingVgprs(fn: MachineFunction): boolean {
   const { target, options } = fn;
   if (!target.canReleaseVgprs || options.optLevel === 0) return false;
+  if (fn.info.ir.signature.attributes.has(Attribute.OptNone)) return false;
   if (options.globalIsel || fn.info.hasCalls) return true;
   const share = (target.vgprFileSize * 64) / target.waveSize / target.maxWavesPerSimd;
   for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {

@@ -221,6 +221,9 @@ class Planner {
         this.drain(ALL_BUT_STORES);
         return;
       case Conduct.End:
+        if ((pending.events & (Event.Store | Event.ScratchStore)) !== Event.Store) return;
+        this.releasesVgprs ??= isWorthReleasingVgprs(fn);
+        if (this.releasesVgprs) this.edits.push((b) => releaseVgprs(b.before(inst)));
         return;
       case Conduct.Barrier:
         if (!target.hasBackOffBarrier) this.drain(ALL);
@@ -298,7 +301,7 @@ class Planner {
   // What the instruction starts
 
   private record(inst: Inst, conduct: Conduct): void {
-    const { fn, pending } = this;
+    const { pending } = this;
     if (conduct === Conduct.Memory) this.recordMemory(inst);
     else if (conduct === Conduct.Message) this.holdOperands(inst, pending.issue(Event.Message), Path.None);
     else if (conduct === Conduct.ScalarResult) this.holdOperands(inst, pending.issue(Event.Scalar), Path.None);
@@ -306,10 +309,6 @@ class Planner {
       for (let counter = 0; counter < Counter.Count; counter++)
         if (counter !== Counter.Store) pending.settle(counter, 0);
       pending.assumeStores();
-    } else if (conduct === Conduct.End && (pending.events & (Event.Store | Event.ScratchStore)) === Event.Store) {
-      this.releasesVgprs ??= isWorthReleasingVgprs(fn);
-      if (this.releasesVgprs && pending.unfinished(Counter.Store) > 0)
-        this.edits.push((b) => releaseVgprs(b.before(inst)));
     }
   }
 
