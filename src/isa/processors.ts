@@ -179,7 +179,7 @@ const rdna3 = family(rdna2, {
   atomicAddKeepsDenormals: true,
   caches: "rdna3",
   hasClauseKinds: true,
-  // LLVM 19 does not rely on it here.
+  // LLVM 19 does not rely on it from here on.
   hasBackOffBarrier: false,
   hasLegacyGeometry: false,
   hasNullExport: false,
@@ -225,7 +225,6 @@ const rdna4 = family(rdna35, {
   hasWmmaModifiers: true,
   zeroExtendsProgramCounter: true,
   hasIndependentDualMoves: true,
-  hasBackOffBarrier: true,
   needsExportPriority: false,
   hasScalarForwardingHazard: true,
   hasGds: false,

@@ -12,7 +12,7 @@ import { flowForward } from "../../analysis/control-flow.ts";
 import { AddressSpace } from "../../ir/types.ts";
 import { Format, type InstructionInfo, Role, Trait } from "../../isa/instruction-info.ts";
 import { Op, opcode } from "../../isa/opcodes.ts";
-import { dwordsOf, EXEC, firstUnit, isPhysical, overlaps, Unit } from "../../isa/registers.ts";
+import { dwordsOf, EXEC, firstUnit, isPhysical, overlaps, SCC, Unit } from "../../isa/registers.ts";
 import { memoized } from "../../isa/relations.ts";
 import { describe } from "../../isa/table.ts";
 import { Counter } from "../../isa/wait-counts.ts";
@@ -20,6 +20,7 @@ import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import { Access } from "../../mir/memory.ts";
 import { type Block, type Inst, InstFlag, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
+import { writes } from "../../mir/physical-operands.ts";
 import { BlockState, type CounterSet, Pending, Place, placeOf } from "./pending.ts";
 import { drainsBeforeLoop } from "./preheader-waits.ts";
 import { isWorthReleasingVgprs, releaseVgprs } from "./release-vgprs.ts";
@@ -55,10 +56,10 @@ enum Conduct {
 const CONDUCT_BY_NAME: readonly (readonly [RegExp, Conduct])[] = [
   [/^(SI_RETURN|S_SETPC_B64_return)/, Conduct.Return],
   [/^S_ENDPGM(_SAVED)?$/, Conduct.End],
-  [/^S_BARRIER$/, Conduct.Barrier],
+  [/^S_BARRIER($|_SIGNAL)/, Conduct.Barrier],
   [/^BUFFER_(WBINVL1|GL._INV)/, Conduct.Invalidate],
   [/^S_SENDMSG/, Conduct.Message],
-  [/^S_(BARRIER_SIGNAL_ISFIRST|BARRIER_LEAVE|GET_BARRIER_STATE)/, Conduct.ScalarResult],
+  [/^S_(BARRIER_LEAVE|GET_BARRIER_STATE)/, Conduct.ScalarResult],
   [/^S_CBRANCH_VCCN?Z$/, Conduct.VcczBranch],
 ];
 
@@ -304,8 +305,9 @@ class Planner {
     const { pending } = this;
     if (conduct === Conduct.Memory) this.recordMemory(inst);
     else if (conduct === Conduct.Message) this.holdOperands(inst, pending.issue(Event.Message), Path.None);
-    else if (conduct === Conduct.ScalarResult) this.holdOperands(inst, pending.issue(Event.Scalar), Path.None);
-    else if (conduct === Conduct.Call) {
+    else if (conduct === Conduct.ScalarResult || (conduct === Conduct.Barrier && writes(this.fn, inst, SCC))) {
+      this.holdOperands(inst, pending.issue(Event.Scalar), Path.None);
+    } else if (conduct === Conduct.Call) {
       for (let counter = 0; counter < Counter.Count; counter++)
         if (counter !== Counter.Store) pending.settle(counter, 0);
       pending.assumeStores();
