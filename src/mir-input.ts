@@ -12,8 +12,11 @@ import { catalogOf } from "./mc/catalog.ts";
 import { type MachineFunction, Property } from "./mir/function.ts";
 import { type FunctionInfo, Input } from "./mir/function-info.ts";
 import { type Inst, Kind, NO_BLOCK, RegFlag } from "./mir/operands.ts";
+import { intrinsicName } from "./mir/queries.ts";
 import { physicalName } from "./mir/text/names.ts";
+import { elementBits } from "./mir/types.ts";
 import { isEmittable } from "./passes/emit/code.ts";
+import { imageIntrinsic } from "./passes/image-intrinsics.ts";
 import { legalize } from "./passes/legalize/legalize.ts";
 import { type Pass, pipeline } from "./pipeline.ts";
 import { fail, NO_POSITION } from "./support/diagnostics.ts";
@@ -31,6 +34,12 @@ const UNWRITTEN_FIELDS = [
   "usesGds",
   "usesDynamicLds",
 ] as const;
+
+const LEAST_OPERANDS: readonly (readonly [RegExp, number])[] = [
+  [/^G_AMDGPU_T?BUFFER_/, 8],
+  [/^G_AMDGPU_INTRIN_IMAGE_/, 6],
+  [/^G_AMDGPU_(S_BUFFER_|LOAD_PAIR|STORE_PAIR|CALL)/, 3],
+];
 
 const NEVER_OPERANDS = [Unit.Mode, Unit.StackPointer, Unit.FramePointer];
 
@@ -86,9 +95,8 @@ export function blameInput(fn: MachineFunction, first: Pass | undefined, failed:
     const info = describe(fn.opcode(inst));
     const reject = (complaint: string): never => fail(fn.position(inst), `${info.name} ${complaint}`);
     if (info.format !== Format.Pseudo && codeOf(info, fn.target) < 0) reject(`does not exist on ${fn.target.name}`);
-    const named = fn.defCount(inst);
-    if (info.name.includes("_INTRIN") && (named === fn.operandCount(inst) || fn.kind(inst, named) !== Kind.Intrinsic))
-      reject("needs the name of an intrinsic");
+    const problem = shapeProblem(fn, inst, info);
+    if (problem) reject(problem);
     const isLate =
       info.traits & Trait.Branch ? isBehind("masks", first) : failed === "emit" && isBehind("allocate", first);
     if (isLate && !isEmittable(info)) reject("has no encoding, and the passes start after the one that expands it");
@@ -102,6 +110,18 @@ export function blameInput(fn: MachineFunction, first: Pass | undefined, failed:
   legalize(fn);
   if (fn.instLimit > made)
     fail(fn.position(made), "this instruction is not legal, but the passes start after 'legalizer'");
+}
+
+/** Of instructions whose rows say too little about their operands. */
+function shapeProblem(fn: MachineFunction, inst: Inst, { name, opcode }: InstructionInfo): string | false {
+  const [count, first] = [fn.operandCount(inst), fn.defCount(inst)];
+  const [, least = 0] = LEAST_OPERANDS.find(([pattern]) => pattern.test(name)) ?? [];
+  if (count < least) return `needs at least ${least} operands`;
+  if (opcode === Op.G_ICMP || opcode === Op.G_FCMP)
+    return elementBits(fn.type(fn.reg(inst, 0))) !== 1 && "needs a result of one bit";
+  if (!/^G_(AMDGPU_INTRIN_|INTRINSIC($|_W_|_CONV))/.test(name)) return false;
+  if (first === count || fn.kind(inst, first) !== Kind.Intrinsic) return "needs the name of an intrinsic";
+  return name.includes("_IMAGE_") && !imageIntrinsic(intrinsicName(fn, inst)) && "needs an image intrinsic";
 }
 
 function operandProblem(

@@ -1,5 +1,5 @@
 /** In elements. Pages that are never touched cost nothing. */
-const CAPACITY = 1 << 22;
+const CAPACITY = 1 << 24;
 
 /**
  * Zeroed tables that last for one pass. Cutting them from one buffer is several times as fast as allocating each,

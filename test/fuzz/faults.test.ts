@@ -34,6 +34,9 @@ describe("MIR", () => {
   const mir = (body, fields = "") => `---\nname: f\n${fields}\nbody: |\n  bb.0:\n    ${body}\n    S_ENDPGM 0\n...\n`;
   const BANKED = "legalized: true\nregBankSelected: true";
   const MOVE = "$vgpr0 = V_MOV_B32_e32 0, implicit $exec";
+  const COMPARISON = `%0:_(s32) = COPY $vgpr0
+    %1:_(s64) = G_FCMP floatpred(ogt), %0, %0
+    $vgpr0_vgpr1 = COPY %1`;
   const LOAD = `%0:vgpr(p1) = COPY $vgpr0_vgpr1
     %1:vgpr(s48) = G_LOAD %0 :: (load (s48), addrspace 1)
     G_STORE %1, %0 :: (store (s48), addrspace 1)`;
@@ -49,7 +52,15 @@ describe("MIR", () => {
     [mir("$vgpr0 = COPY $vgpr1"), "layout", "6:5: error: COPY has no encoding"],
     [mir("$sp_reg = S_MOV_B32 0"), "layout", "S_MOV_B32 cannot have $sp_reg as operand 0"],
     [mir("$sgpr0 = S_MOV_B32 $fp_reg"), "fold-operands", "cannot have $fp_reg as operand 1"],
-    [mir("%0:vgpr(s32) = G_AMDGPU_INTRIN_IMAGE_LOAD 1", BANKED), "regbankselect", "needs the name of an intrinsic"],
+    [mir("%0:vgpr(s32) = G_AMDGPU_INTRIN_IMAGE_LOAD 1", BANKED), "regbankselect", "needs at least 6 operands"],
+    [
+      mir("G_AMDGPU_INTRIN_IMAGE_STORE intrinsic(@llvm.trap), 1, 1, 1, 1, 1", BANKED),
+      "regbankselect",
+      "needs an image",
+    ],
+    [mir("%0:vreg_64 = REG_SEQUENCE 1, %subreg.sub0"), "fold-operands", "REG_SEQUENCE needs pairs"],
+    [mir("INLINEASM 1, 1"), "layout", "Asm string must be an external symbol"],
+    [mir(COMPARISON), "irtranslator", "G_FCMP needs a result of one bit"],
     [mir("S_CLAUSE 1"), "layout", "S_CLAUSE does not exist on gfx900"],
     [mir("S_NOP %bb.0"), "si-insert-waitcnts", "S_NOP cannot have this kind of value"],
     [mir(MOVE), "coalesce", "MIR text does not say which lanes run"],

@@ -23,9 +23,9 @@ import { emitAsAtomic, REPLACED_INTRINSICS } from "./upgrade.ts";
 
 interface ForwardUse {
   readonly key: number;
-  /** An index into `operands`, or into `targets` where `type` is undefined. */
+  /** An index into `operands`. */
   readonly slot: number;
-  readonly type: IrType | undefined;
+  readonly type: IrType;
   readonly position: Position;
 }
 
@@ -56,7 +56,9 @@ export class BodyBuilder implements BodyTables {
   private records = intTable(64 * Field.Count);
   /** A constant is `~N`, where `N` is its index in `constants`, until the instructions have been counted. */
   private operands = intTable(128);
+  /** Keys, until the function ends. */
   private targets = intTable(16);
+  private targetPositions = intTable(16);
   private blocks = intTable(4 * BlockField.Count);
   private argumentCount = 0;
   private operandCount = 0;
@@ -156,7 +158,7 @@ export class BodyBuilder implements BodyTables {
   savedOperands(): SavedOperand[] {
     const { types, constants, operandCount } = this.operation;
     const first = this.operandCount - operandCount;
-    const recent = new Map(this.forwardUses.slice(-operandCount).map((use) => [use.type && use.slot, use]));
+    const recent = new Map(this.forwardUses.slice(-operandCount).map((use) => [use.slot, use]));
     return types.slice(0, operandCount).map((type, index) => ({
       operand: this.operands[first + index],
       type,
@@ -172,8 +174,12 @@ export class BodyBuilder implements BodyTables {
   }
 
   useBlock(key: number, position: Position): void {
-    if (this.targetCount === this.targets.length) this.targets = grown(this.targets, 0);
-    this.forwardUses.push({ key, slot: this.targetCount++, type: undefined, position });
+    if (this.targetCount === this.targets.length) {
+      this.targets = grown(this.targets, 0);
+      this.targetPositions = grown(this.targetPositions, 0);
+    }
+    this.targetPositions[this.targetCount] = position;
+    this.targets[this.targetCount++] = key;
   }
 
   /** Checks `operation` and appends it to the open block. */
@@ -221,8 +227,10 @@ export class BodyBuilder implements BodyTables {
     if (this.isBlockOpen) fail(position, "the last block has no terminator");
     const { operands, constants, valueCount: firstConstant } = this;
     for (const { key, slot, type, position } of this.forwardUses) {
-      (type ? operands : this.targets)[slot] = this.resolve(key, type, position);
+      operands[slot] = this.resolve(key, type, position);
     }
+    for (let slot = 0; slot < this.targetCount; slot++)
+      this.targets[slot] = this.resolve(this.targets[slot], undefined, this.targetPositions[slot]);
     for (let slot = 0; slot < this.operandCount; slot++) {
       if (operands[slot] < 0) operands[slot] = firstConstant + ~operands[slot];
     }

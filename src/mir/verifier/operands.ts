@@ -78,6 +78,9 @@ export class OperandChecker {
     }
     if (faults.list.length > faultsBefore) return false;
     if (info.opcode === Op.COPY) this.copy(inst);
+    if (info.opcode === Op.REG_SEQUENCE) this.sequence(inst);
+    if (info.opcode === Op.INLINEASM && fn.kind(inst, 0) !== Kind.Symbol)
+      faults.at(inst, "Asm string must be an external symbol");
     if (!(info.traits & Trait.Valu && fn.is(Property.LooseSources))) {
       checkOperands(this.view.of(inst), info, fn.target, (message, operand) => faults.at(inst, message, operand));
     }
@@ -188,6 +191,15 @@ export class OperandChecker {
       faults.at(inst, "Generic virtual register must have a bank in a RegBankSelected function", index);
     } else if (sub !== WHOLE) {
       faults.at(inst, "Generic virtual register does not allow subregister index", index);
+    }
+  }
+
+  private sequence(inst: Inst): void {
+    const { fn, faults } = this;
+    const count = fn.operandCount(inst);
+    for (let index = 1; index < count && !this.mayBeExtra(inst, index); index += 2) {
+      if (!fn.isUse(inst, index) || index + 1 === count || fn.kind(inst, index + 1) !== Kind.Immediate)
+        faults.at(inst, "REG_SEQUENCE needs pairs of a register and a subregister index", index);
     }
   }
 
