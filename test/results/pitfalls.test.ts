@@ -352,6 +352,26 @@ const CASES: Record<string, Snippet & { readonly result: (x: number, id: number)
       %r = zext i8 %byte to i32`,
     result: (x, id) => ((x & 127) === id ? 9 : 2),
   },
+  "the lanes of a loaded vector need not start at bytes": {
+    body: `%lanes = load <8 x i23>, ptr addrspace(1) %in, align 4
+      %n = and i32 %id, 7
+      %lane = extractelement <8 x i23> %lanes, i32 %n
+      %r = zext i23 %lane to i32`,
+    result: (_, id) =>
+      low(
+        (inputs.reduceRight((all, word) => (all << 32n) | BigInt(word >>> 0), 0n) >> BigInt(23 * (id & 7))) & 0x7fffffn,
+      ),
+  },
+  "a signalling NaN that is multiplied by one still loses to a number": {
+    body: `%bits = or i32 %id, 2139095041
+      %nan = bitcast i32 %bits to float
+      %pair = insertelement <2 x float> zeroinitializer, float %nan, i32 0
+      %same = fmul <2 x float> %pair, splat (float 1.0)
+      %larger = call <2 x float> @llvm.maxnum(<2 x float> %same, <2 x float> splat (float 3.0))
+      %first = extractelement <2 x float> %larger, i32 0
+      %r = fptosi float %first to i32`,
+    result: () => 3,
+  },
   "a ballot is taken again under a branch": {
     body: `%inFirstWave = icmp ult i32 %id, 8
       %all = call i64 @llvm.amdgcn.ballot.i64(i1 %inFirstWave)

@@ -62,8 +62,10 @@ const ignoringNaN =
   (b, inst) => {
     const { fn } = b;
     if (!fn.info.mode.ieee || permits(fn, inst, InstFlag.NoNaNs)) return UNCHANGED;
+    // The combiner may yet erase a product by one, so it is left to decide.
+    const isFinal = fn.options.optLevel === 0 || fn.info.isStrict;
     const [x, y] = operandRegs(fn, inst, 1).map((reg) =>
-      isCanonical(fn, reg) ? reg : b.unary(Op.G_FCANONICALIZE, reg),
+      isFinal && isCanonical(fn, reg) ? reg : b.unary(Op.G_FCANONICALIZE, reg),
     );
     return b.binary(ieeeOpcode, x, y, fn.flags(inst));
   };

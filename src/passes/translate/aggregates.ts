@@ -55,7 +55,13 @@ function loadLane({ b, fn }: Translator, source: Reg, index: Reg): Reg {
   const type = fn.type(source);
   const whole = load === NO_INST ? undefined : fn.memory(load);
   const bytes = elementBits(type) / 8;
-  if (!whole?.isSimple || fn.options.optLevel === 0 || bitsOf(type) <= 128 || bytes < 1 || !isPowerOfTwo(bytes))
+  if (
+    !whole?.isSimple ||
+    fn.options.optLevel === 0 ||
+    bitsOf(type) <= 128 ||
+    !Number.isInteger(bytes) ||
+    !isPowerOfTwo(bytes)
+  )
     return NO_REG;
   for (let inst = fn.last(b.block), distance = 0; inst !== load; inst = fn.previous(inst)) {
     if (
