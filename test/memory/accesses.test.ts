@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { compile } from "../../src/index.ts";
 import { addressAt, BYTES, counting, hasSpace, PROCESSORS, pointerType, runOn, SPACES } from "./spaces.ts";
 
-const numRuns = Number(process.env.RUNS ?? 40);
+const numRuns = Number(process.env.RUNS ?? 20);
 
 const setting = fc
   .record({

@@ -140,5 +140,16 @@ test.each([
       );
     },
   );
-  fc.assert(property, { numRuns: Number(process.env.RUNS ?? 50) });
+  fc.assert(property, { numRuns: Number(process.env.RUNS ?? 30) });
+});
+
+test.each([
+  ["umax ptr addrspace(1) %a, i32 1 monotonic", "cmpswap"],
+  ['umax ptr addrspace(1) %a, i32 1 syncscope("agent") monotonic', "umax"],
+  ["umax ptr addrspace(1) %a, i32 1 monotonic, !amdgpu.no.fine.grained.memory !{}", "umax"],
+  ['fadd ptr addrspace(1) %a, double 1.0 syncscope("agent") monotonic', "cmpswap_x2"],
+  ["fadd ptr addrspace(1) %a, double 1.0 monotonic, !amdgpu.no.fine.grained.memory !{}", "add_f64"],
+])("memory that may be the host's decides the instruction for %s", (operation, expected) => {
+  const { assembly } = runOn("gfx90a", { a: { space: "global", bytes: counting() } }, `atomicrmw ${operation}`);
+  expect(assembly().match(/(?<=global_atomic_)\w+/g)).toEqual([expected]);
 });

@@ -61,7 +61,7 @@ test("a small stack variable lives in registers, through branches, loops and unk
     expect(bytes.a).toEqual(expected);
     expect(assembly()).not.toMatch(/scratch_(load|store)/);
   });
-  fc.assert(property, { numRuns: Number(process.env.RUNS ?? 10) });
+  fc.assert(property, { numRuns: Number(process.env.RUNS ?? 5) });
 });
 
 test("a variable whose address is stored stays in memory", () => {

@@ -62,14 +62,21 @@ function updated(b: GenericBuilder, inst: Inst, old: Reg): Reg {
   }
 }
 
-/** On most processors a float atomic does nothing to memory that is coherent with the host, and flushes denormals. */
-function isFloatInstructionRight(fn: MachineFunction, inst: Inst, access: MemoryAccess): boolean {
+const EXTREMES: readonly Op[] = [Op.G_ATOMICRMW_MIN, Op.G_ATOMICRMW_MAX, Op.G_ATOMICRMW_UMIN, Op.G_ATOMICRMW_UMAX];
+
+/**
+ * PCIe has no minimum or maximum. And on most processors a float atomic does nothing to memory that is coherent with
+ * the host, and flushes denormals.
+ */
+function isInstructionRight(fn: MachineFunction, inst: Inst, access: MemoryAccess): boolean {
   const { target, info } = fn;
   if (isDataShare(access.addressSpace)) return true;
   const isSystemWide = scopeNamed(access.scope, fn.position(inst)) === SyncScope.System;
+  const op = fn.opcode(inst) as Op;
+  if (!isFloatAtomic(op)) return !isSystemWide || !EXTREMES.includes(op) || access.is(Access.CoarseGrained);
   const isUnsafe = info.flagAttribute("amdgpu-unsafe-fp-atomics", false);
   const reaches = isSystemWide ? target.floatAtomicReach === "system" : isUnsafe || target.floatAtomicReach !== "none";
-  const flushes = fn.opcode(inst) === Op.G_ATOMICRMW_FADD && access.type === s32 && !target.atomicAddKeepsDenormals;
+  const flushes = op === Op.G_ATOMICRMW_FADD && access.type === s32 && !target.atomicAddKeepsDenormals;
   const mayFlush = isUnsafe || access.is(Access.MayFlush) || info.mode.denormals32 === 0;
   return (reaches || access.is(Access.CoarseGrained)) && (!flushes || mayFlush);
 }
@@ -95,7 +102,7 @@ export function expandAtomic(b: GenericBuilder, inst: Inst): Reg {
     fail(b.position, `an atomic operation on ${access.bytes} bytes with alignment ${access.align} is not supported`);
   }
   const hasInstruction = hasAtomicInstruction(op, access, !fn.isUnused(result), fn.target);
-  if (hasInstruction && (!isFloatAtomic(op) || isFloatInstructionRight(fn, inst, access))) return NO_REG;
+  if (hasInstruction && isInstructionRight(fn, inst, access)) return NO_REG;
   return access.bytes < 4 ? expandWithinWord(b, inst, access) : retryUntilSwapped(b, inst, address, access);
 }
 
