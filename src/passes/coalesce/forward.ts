@@ -34,7 +34,7 @@ import { filesOf, lanesOf } from "../../mir/moves.ts";
 import { type Inst, NO_BLOCK, NO_INST, NO_USE, RegFlag } from "../../mir/operands.ts";
 import { isMoveOpcode } from "../moves.ts";
 import { shareConstants } from "./constants.ts";
-import { buildInVectorRegisters, pairConstants } from "./tuples.ts";
+import { buildInVectorRegisters } from "./tuples.ts";
 
 export function forwardCopies(fn: MachineFunction): void {
   for (let reg = 1 as Reg; reg < fn.regLimit; reg++) fn.setRegClass(reg, allocatable(fn.regClass(reg)));
@@ -57,7 +57,6 @@ export function forwardCopies(fn: MachineFunction): void {
   if (!improves) return;
   for (let index = tuples.length - 1; index >= 0; index--) {
     if (fn.isUnused(fn.reg(tuples[index], 0))) fn.erase(tuples[index]);
-    else pairConstants(b, tuples[index]);
   }
   shareConstants(fn, moves);
 }

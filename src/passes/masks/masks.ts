@@ -4,6 +4,7 @@
  * Needs: selected code in SSA form, laid out by the structurizer.
  * Guarantees: only scalar branches, and still SSA form. The graph has both the edges that the wave takes and
  * those that lanes take, so whatever is true along all its paths is true of scalar and of vector registers.
+ * `BlockInfo.waveSuccessors` tells them apart, where vector registers may ignore the wave's.
  * EXEC widens only at the start of a block, and a branch narrows it only in a terminator.
  *
  * The wave visits the blocks in layout order (see `Reconvergence`), and skips those that have no lanes. A vector
