@@ -89,8 +89,9 @@ export class LaneTable {
   readonly blockStarts: Int32Array;
   /** By `Block`. */
   readonly ranks: Int32Array;
-  /** The virtual registers, in order of first mention. */
-  readonly regs: Reg[] = [];
+  /** The first `regCount` are the virtual registers, in order of first mention. */
+  readonly regs: Int32Array;
+  regCount = 0;
   /** Slots that write EXEC or MODE, ascending. */
   readonly stateWrites: number[] = [];
   /** Pairs of an instruction and an operand index: `undef` uses of virtual registers, which read no lane. */
@@ -108,6 +109,7 @@ export class LaneTable {
     this.insts = fn.scratch.ints(slots);
     this.blockStarts = fn.scratch.ints(fn.blocks.length + 1);
     this.ranks = fn.scratch.ints(fn.blocks.length);
+    this.regs = fn.scratch.ints(fn.regLimit);
     this.firstLanes = fn.scratch.ints(fn.regLimit);
     this.owners = fn.scratch.ints(Unit.Count + 2 * slots);
   }
@@ -236,7 +238,7 @@ export class LaneTable {
     if (this.laneCount > this.owners.length) this.owners = grown(this.owners, this.laneCount);
     for (let lane = first; lane < this.laneCount; lane++) this.owners[lane] = (reg << 3) | classFiles(regClass);
     this.firstLanes[reg] = first;
-    this.regs.push(reg);
+    this.regs[this.regCount++] = reg;
     this.usesAgprs ||= classFiles(regClass) === File.Accumulator;
     return first;
   }

@@ -57,7 +57,7 @@ export class Assignment {
   private readonly timeline: Timeline;
   private readonly hints: Hints;
   private readonly pairs: Pairs | undefined;
-  /** The turns of `table.regs`, less hints. The scalar ones come first. */
+  /** The registers by their turns, less hints. The scalar ones come first. */
   private readonly order: Int32Array;
   private readonly scalarCount: number = 0;
   /** The unit after the highest VGPR in use. */
@@ -75,7 +75,7 @@ export class Assignment {
     isCrowded: boolean,
   ) {
     const { table } = liveness;
-    const { fn, regs } = table;
+    const { fn, regs, regCount } = table;
     this.table = table;
     this.hints = new Hints(liveness);
     this.pairs = this.hints.pairs.length > 0 ? new Pairs(table, this.hints.pairs) : undefined;
@@ -85,19 +85,21 @@ export class Assignment {
     for (const { slot, preserved } of calls) {
       for (let word = 0; word < UNIT_WORDS; word++) this.timeline.take(word, ~preserved.words[word], slot, slot + 1);
     }
-    const turns = fn.scratch.ints(regs.length);
-    for (let index = 0; index < regs.length; index++) {
-      const regClass = fn.regClass(regs[index]);
-      const calm = Urgency.Unspillable - this.urgencyOf(regs[index]);
+    const turns = fn.scratch.ints(regCount);
+    for (let index = 0; index < regCount; index++) {
+      const regClass = fn.regClass(regs[index] as Reg);
+      const calm = Urgency.Unspillable - this.urgencyOf(regs[index] as Reg);
       const isScalar = classFiles(regClass) <= File.Scalar;
       if (isScalar) this.scalarCount++;
       turns[index] =
         (isScalar ? 0 : TURNS) +
         calm * WIDTHS +
         WIDTHS -
-        (isCrowded && calm > 0 ? this.bulk(regs[index]) : classDwords(regClass));
+        (isCrowded && calm > 0 ? this.bulk(regs[index] as Reg) : classDwords(regClass));
     }
-    this.order = sortedByKey(turns, 2 * TURNS);
+    const order = sortedByKey(turns, 2 * TURNS);
+    for (let turn = 0; turn < regCount; turn++) order[turn] = regs[order[turn]];
+    this.order = order;
   }
 
   assignScalars(): void {
@@ -110,13 +112,12 @@ export class Assignment {
 
   private assign(start: number, end: number): void {
     const { order, hints } = this;
-    const { regs } = this.table;
     let turn = start;
     // Among the urgent, a hint could leave a wider register with no room.
-    for (; turn < end && this.urgencyOf(regs[order[turn]]) !== Urgency.None; turn++)
-      this.place(regs[order[turn]], false);
-    for (let at = turn; at < end; at++) if (hints.isFixed(regs[order[at]])) this.place(regs[order[at]], true);
-    for (; turn < end; turn++) this.place(regs[order[turn]], false);
+    for (; turn < end && this.urgencyOf(order[turn] as Reg) !== Urgency.None; turn++)
+      this.place(order[turn] as Reg, false);
+    for (let at = turn; at < end; at++) if (hints.isFixed(order[at] as Reg)) this.place(order[at] as Reg, true);
+    for (; turn < end; turn++) this.place(order[turn] as Reg, false);
   }
 
   /** From 1 to `WIDTHS`: rises with the logarithm of the room that it takes, in units times slots. */

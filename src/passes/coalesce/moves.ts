@@ -152,7 +152,7 @@ export class Moves {
         table.firstLane(fn.reg(inst, addend));
       }
     }
-    return table.regs.length > 0;
+    return table.regCount > 0;
   }
 
   private findPhiInputs(block: Block): void {
