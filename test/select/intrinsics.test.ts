@@ -188,3 +188,18 @@ it.each([
 ])("spells on %s what the emulator cannot run: %#", (cpu, body, line) => {
   expect(instructionsOf(assemblyOf(kernel(body), { cpu }).code)).toContainEqual(expect.stringMatching(line));
 });
+
+it.each([
+  [
+    "gfx700",
+    "define i32 @f(bfloat %a) {\n%b = bitcast bfloat %a to i16\n%r = zext i16 %b to i32\nret i32 %r\n}",
+    /^v_lshrrev_b32_e32 v0, 16, v0/,
+  ],
+  [
+    "gfx900",
+    "define amdgpu_gfx i32 @f(i1 %a) {\n%r = zext i1 %a to i32\nret i32 %r\n}",
+    /^buffer_load_\w+ v0, off, s\[0:3\], s32$/,
+  ],
+])("finds on %s a narrow argument where LLVM's callers put it: %#", (cpu, text, line) => {
+  expect(instructionsOf(assemblyOf(text, { cpu }).code)).toContainEqual(expect.stringMatching(line));
+});

@@ -24,9 +24,15 @@ import type { Translator } from "./translator.ts";
 const isPacked = (t: Translator, type: Type): boolean =>
   isVector(type) && elementBits(type) === 16 && t.fn.target.has16BitInstructions;
 
-/** Without them, a `half` travels as a `float`. */
+/** Without them, a `half` or a `bfloat` travels as a `float`. */
 const isPromoted = (t: Translator, type: IrType): boolean =>
-  type.scalar.kind === TypeKind.Half && !t.fn.target.has16BitInstructions;
+  type.scalar.isFloat && type.scalar.bits === 16 && !t.fn.target.has16BitInstructions;
+
+const promoted = ({ b }: Translator, lane: Reg, { scalar: { kind } }: IrType): Reg =>
+  kind === TypeKind.Half ? b.convert(Op.G_FPEXT, s32, lane) : b.shl(b.resize(lane, s32), 16);
+
+const demoted = ({ b }: Translator, part: Reg, { scalar: { kind } }: IrType): Reg =>
+  kind === TypeKind.Half ? b.convert(Op.G_FPTRUNC, s16, part) : b.resize(b.lshr(part, 16), s16);
 
 /** A fat pointer travels with its offset after its descriptor, though its bits have it before. */
 const rotated = (words: Reg[], by: number): Reg[] => (by === 0 ? words : [...words.slice(by), ...words.slice(0, by)]);
@@ -50,7 +56,7 @@ export function toParts(t: Translator, value: Reg, irType: IrType, attributes: R
   const extension = extensionOf(attributes, irType);
   const words = scalar(32 * dwordCount(elementOf(type)));
   return b.lanes(value).flatMap((lane) => {
-    if (isPromoted(t, irType)) return b.convert(Op.G_FPEXT, s32, lane);
+    if (isPromoted(t, irType)) return promoted(t, lane, irType);
     if (elementBits(type) === 32) return lane;
     if (isFatPointer(elementOf(type))) return rotated(b.words(lane), 1);
     return b.split(elementBits(type) % 32 === 0 ? lane : b.resize(lane, words, extension), s32);
@@ -73,7 +79,7 @@ export function fromParts(t: Translator, parts: readonly Reg[], irType: IrType):
   const words = dwordCount(element);
   const lanes = Array.from({ length: laneCount(type) }, (_, lane) =>
     isPromoted(t, irType)
-      ? b.convert(Op.G_FPTRUNC, s16, parts[lane])
+      ? demoted(t, parts[lane], irType)
       : b.fromWords(element, rotated(parts.slice(lane * words, (lane + 1) * words), isFatPointer(element) ? -1 : 0)),
   );
   return b.merge(type, lanes);
