@@ -51,10 +51,10 @@ import { describe } from "../../isa/table.ts";
 import { Builder } from "../../mir/builder.ts";
 import { removeDeadCode } from "../../mir/dead-code.ts";
 import { type MachineFunction, Property } from "../../mir/function.ts";
+import { constantMoveOpcode, isMoveOpcode } from "../../mir/moves.ts";
 import { MirOperandView } from "../../mir/operand-view.ts";
 import { type Inst, Kind, NO_BLOCK, NO_INST, RegFlag } from "../../mir/operands.ts";
 import { definedBy } from "../../mir/queries.ts";
-import { isMoveOpcode, moveOpcode } from "../moves.ts";
 import { shortenVector, shortFormsOn } from "../short-encoding.ts";
 import { foldClamp } from "./clamps.ts";
 
@@ -245,7 +245,7 @@ class Folder {
     if (classFiles(regClass) > File.Vector || regClass === NO_CLASS) return 0;
     this.b
       .before(copy)
-      .begin(moveOpcode(regClass, this.low, this.high, fn.target))
+      .begin(constantMoveOpcode(regClass, this.low, this.high, fn.target))
       .def(to)
       .imm(this.low, this.high)
       .end();
@@ -290,7 +290,7 @@ class Folder {
       else
         this.b
           .before(user)
-          .begin(moveOpcode(regClass, low, high, fn.target))
+          .begin(constantMoveOpcode(regClass, low, high, fn.target))
           .def(reg)
           .imm(low, high)
           .end();

@@ -21,11 +21,11 @@ import { describe } from "../../isa/table.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
 import type { MemoryAccess } from "../../mir/memory.ts";
+import { constantMoveOpcode } from "../../mir/moves.ts";
 import { Bank, type Inst, Kind, RegFlag } from "../../mir/operands.ts";
 import { dwordCount, s1 } from "../../mir/types.ts";
 import { fail } from "../../support/diagnostics.ts";
 import { alignUp } from "../../support/integers.ts";
-import { moveOpcode } from "../moves.ts";
 
 /** How one generic opcode or intrinsic is selected, and what that asks of the banks stage. */
 export interface Selector {
@@ -94,7 +94,7 @@ export class Selection extends Builder {
 
   /** Sets `result` to a constant of one or two words. */
   move(result: Reg, low: number, high: number = low >> 31): Reg {
-    this.begin(moveOpcode(this.classOf(result), low, high, this.fn.target))
+    this.begin(constantMoveOpcode(this.classOf(result), low, high, this.fn.target))
       .def(result)
       .imm(low, high)
       .end();

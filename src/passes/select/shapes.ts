@@ -3,10 +3,10 @@ import { Op, opcode } from "../../isa/opcodes.ts";
 import { classDwords } from "../../isa/register-classes.ts";
 import { File, fileOf, isPhysical, isVirtual, type Reg } from "../../isa/registers.ts";
 import type { MachineFunction } from "../../mir/function.ts";
+import { constantMoveOpcode } from "../../mir/moves.ts";
 import { Bank, type Inst } from "../../mir/operands.ts";
 import { operandRegs } from "../../mir/queries.ts";
 import { bitsOf, dwordCount } from "../../mir/types.ts";
-import { moveOpcode } from "../moves.ts";
 import { always, type Selection, type Selector, type Selectors } from "./selection.ts";
 
 /** The generic instruction becomes `opcode` as it stands. */
@@ -96,7 +96,7 @@ const frameIndex: Selector = {
   isScalar: always,
   select(s, inst) {
     const result = s.fn.reg(inst, 0);
-    s.begin(moveOpcode(s.classOf(result), 0, 0, s.fn.target))
+    s.begin(constantMoveOpcode(s.classOf(result), 0, 0, s.fn.target))
       .def(result)
       .from(inst, 1)
       .end();
