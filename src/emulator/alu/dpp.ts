@@ -1,5 +1,7 @@
 /** Data-parallel primitives: which lane each lane takes its first source from, and which lanes write at all. */
+
 import { Role, Trait } from "../../isa/instruction-info.ts";
+import { DppControl } from "../../isa/packed-fields.ts";
 import type { Instruction } from "../instruction.ts";
 import { Lanes, MAX_LANES, type Wave } from "../wave.ts";
 
@@ -12,50 +14,33 @@ export interface Permutation {
 
 const NO_LANE = -1;
 
-/** Values of `dpp_ctrl`. Lower ones permute each quad. The row operations add their amount. */
-enum Control {
-  RowShiftLeft = 0x100,
-  RowShiftRight = 0x110,
-  RowRotateRight = 0x120,
-  WaveShiftLeft = 0x130,
-  WaveRotateLeft = 0x134,
-  WaveShiftRight = 0x138,
-  WaveRotateRight = 0x13c,
-  RowMirror = 0x140,
-  RowHalfMirror = 0x141,
-  Broadcast15 = 0x142,
-  Broadcast31 = 0x143,
-  RowShare = 0x150,
-  RowXor = 0x160,
-}
-
 /** The lane that `lane` reads under a `dpp_ctrl` value. */
 function originOf(inst: Instruction, control: number, lane: number): number {
   const row = lane & ~15;
   const column = lane & 15;
   const amount = control & 15;
-  if (control < Control.RowShiftLeft) return (lane & ~3) | ((control >> (2 * (lane & 3))) & 3);
+  if (control < DppControl.RowShiftLeft) return (lane & ~3) | ((control >> (2 * (lane & 3))) & 3);
   switch (control & ~15) {
-    case Control.RowShiftLeft:
+    case DppControl.RowShiftLeft:
       return column + amount < 16 ? lane + amount : NO_LANE;
-    case Control.RowShiftRight:
+    case DppControl.RowShiftRight:
       return column >= amount ? lane - amount : NO_LANE;
-    case Control.RowRotateRight:
+    case DppControl.RowRotateRight:
       return row | ((column - amount) & 15);
-    case Control.RowShare:
+    case DppControl.RowShare:
       return row | amount;
-    case Control.RowXor:
+    case DppControl.RowXorMask:
       return lane ^ amount;
   }
   const fixed: Record<number, number> = {
-    [Control.WaveShiftLeft]: lane < 63 ? lane + 1 : NO_LANE,
-    [Control.WaveRotateLeft]: (lane + 1) & 63,
-    [Control.WaveShiftRight]: lane - 1,
-    [Control.WaveRotateRight]: (lane - 1) & 63,
-    [Control.RowMirror]: lane ^ 15,
-    [Control.RowHalfMirror]: lane ^ 7,
-    [Control.Broadcast15]: row - 1,
-    [Control.Broadcast31]: lane >= 32 ? 31 : NO_LANE,
+    [DppControl.WaveShiftLeft]: lane < 63 ? lane + 1 : NO_LANE,
+    [DppControl.WaveRotateLeft]: (lane + 1) & 63,
+    [DppControl.WaveShiftRight]: lane - 1,
+    [DppControl.WaveRotateRight]: (lane - 1) & 63,
+    [DppControl.RowMirror]: lane ^ 15,
+    [DppControl.RowHalfMirror]: lane ^ 7,
+    [DppControl.RowBroadcast15]: row - 1,
+    [DppControl.RowBroadcast31]: lane >= 32 ? 31 : NO_LANE,
   };
   return fixed[control] ?? inst.unsupported("this DPP control");
 }

@@ -30,9 +30,8 @@ import {
 } from "../../isa/registers.ts";
 import { Builder } from "../../mir/builder.ts";
 import type { MachineFunction } from "../../mir/function.ts";
-import { filesOf, lanesOf } from "../../mir/moves.ts";
+import { filesOf, isMoveOpcode, lanesOf } from "../../mir/moves.ts";
 import { type Inst, NO_BLOCK, NO_INST, NO_USE, RegFlag } from "../../mir/operands.ts";
-import { isMoveOpcode } from "../moves.ts";
 import { shareConstants } from "./constants.ts";
 import { buildInVectorRegisters } from "./tuples.ts";
 

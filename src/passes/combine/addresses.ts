@@ -98,7 +98,10 @@ function variablePart(b: Rewriter, reg: Reg, arithmetic: Arithmetic, depth: numb
   const left = variablePart(b, fn.reg(def, 1), arithmetic, depth + 1);
   const flags = arithmetic === Arithmetic.Unsigned ? InstFlag.NoUnsignedWrap : InstFlag.None;
   if (b.constantAt(def, 2) === undefined) {
-    return b.binary(opcode, left, variablePart(b, fn.reg(def, 2), arithmetic, depth + 1), flags);
+    const right = variablePart(b, fn.reg(def, 2), arithmetic, depth + 1);
+    // Spelt as it was, it may be a value that the function has already.
+    const staysDisjoint = fn.opcode(def) === Op.G_OR && b.known.areDisjoint(left, right);
+    return staysDisjoint ? b.binary(Op.G_OR, left, right, InstFlag.Disjoint) : b.binary(opcode, left, right, flags);
   }
   return opcode === Op.G_ADD ? left : b.binary(opcode, left, fn.reg(def, 2), flags);
 }
