@@ -38,6 +38,12 @@ function llvmGaps(mir: string, flags: readonly string[], pass: string): Gap[] {
   return gapsOf(done.stdout);
 }
 
+/** On gfx908 LLVM waits as long as the slowest recent MFMA takes, whichever of them is in conflict. */
+const isForUnrelatedMfma = (fault: string, target: Target): boolean =>
+  !target.hasUnifiedRegisterFile &&
+  /^S_NOP before V_ACCVGPR/.test(fault) &&
+  new Set(fault.match(/V_MFMA\w+/g)).size > 1;
+
 const eitherWay = (target: Target) => (theirs: Gap, ours: Gap) => [
   ...excess(theirs, ours, target).map((kind) => `LLVM has more ${kind}`),
   ...excess(ours, theirs, target).map((kind) => `Wavesmith has more ${kind}`),
@@ -57,7 +63,7 @@ for (const configuration of CONFIGURATIONS) {
     const ours = gapsOf(result);
     const faults = differences(llvmGaps(result, flagsOf(configuration), pass), ours, (theirs, own) =>
       excess(theirs, own, target).filter((kind) => !isHarmless(kind, theirs)),
-    );
+    ).filter((fault) => !isForUnrelatedMfma(fault, target));
     const others = differences(llvmGaps(mir, flagsOf(configuration), pass), ours, eitherWay(target));
     for (const fault of faults) console.log(`${name}: LLVM adds ${fault}`);
     if (values.verbose) for (const other of others) console.log(`${name}: ${other}`);

@@ -72,8 +72,10 @@ export function isLiteral(fn: MachineFunction, inst: Inst, index: number, type: 
 
 function isIn(fn: MachineFunction, inst: Inst, index: number, regClass: RegClass): boolean {
   const reg = fn.reg(inst, index);
-  if (!(filesOf(fn, reg) & classFiles(regClass))) return false;
-  return admitsHighVgprs(regClass) || isVirtual(reg) || firstUnit(reg) < Unit.Vgpr0 + 128;
+  if (isVirtual(reg)) return (filesOf(fn, reg) & classFiles(regClass)) !== 0;
+  const unit = firstUnit(reg);
+  if (unit < Unit.Vgpr0) return (classFiles(regClass) & File.Scalar) !== 0;
+  return unit < Unit.Vgpr0 + 128 || admitsHighVgprs(regClass);
 }
 
 function fits(fn: MachineFunction, inst: Inst, { info, sources }: ShortForm): boolean {

@@ -119,24 +119,26 @@ function selects(fn: MachineFunction, inst: Inst, index: number, which: Operands
 /** The third source of a sparse product holds indices. */
 export const addendIndex = ({ slot }: InstructionInfo): number => slot[slot[Role.Old] >= 0 ? Role.Old : Role.Src2];
 
-export function holds(fn: MachineFunction, inst: Inst, which: Operands, reg: Reg): boolean {
-  for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
-    if (overlaps(fn.reg(inst, index), reg) && selects(fn, inst, index, which)) return true;
+/** Whether `other` has any of the results of `writer`. */
+function meet(fn: MachineFunction, writer: Inst, written: Operands, other: Inst, ofOther: Operands): boolean {
+  for (let index = fn.operandCount(writer) - 1; index >= 0; index--) {
+    if (!fn.isDef(writer, index)) continue;
+    const reg = fn.reg(writer, index);
+    for (let at = fn.operandCount(other) - 1; at >= 0; at--) {
+      if (!overlaps(fn.reg(other, at), reg) || !selects(fn, other, at, ofOther)) continue;
+      if (selects(fn, writer, index, written)) return true;
+    }
   }
   return false;
 }
 
 export type Conflict = (fn: MachineFunction, first: Inst, second: Inst) => boolean;
 
-/** The two have a register in common. */
-export const sharing =
-  (ofFirst: Operands, ofSecond: Operands): Conflict =>
-  (fn, first, second) => {
-    for (let index = fn.operandCount(first) - 1; index >= 0; index--) {
-      if (selects(fn, first, index, ofFirst) && holds(fn, second, ofSecond, fn.reg(first, index))) return true;
-    }
-    return false;
-  };
+/** The two have a register in common. One side or the other must be `results`. */
+export const sharing = (ofFirst: Operands, ofSecond: Operands): Conflict =>
+  ofFirst.sources
+    ? (fn, first, second) => meet(fn, second, ofSecond, first, ofFirst)
+    : (fn, first, second) => meet(fn, first, ofFirst, second, ofSecond);
 
 export const firstWrites =
   (reg: Reg): Conflict =>

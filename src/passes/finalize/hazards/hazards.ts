@@ -92,15 +92,8 @@ export function avoidHazards(fn: MachineFunction): void {
       }
       if (clause?.mustEndBefore(inst, waitStates > 0)) waitStates = 1;
       for (; waitStates > 0; waitStates -= LONGEST_NOP) {
-        const count = Math.min(waitStates, LONGEST_NOP);
-        joinBundle(
-          fn,
-          b
-            .before(inst)
-            .begin(S_NOP)
-            .imm(count - 1)
-            .end(),
-        );
+        b.before(inst).begin(S_NOP);
+        joinBundle(fn, b.imm(Math.min(waitStates, LONGEST_NOP) - 1).end());
       }
       armed |= special !== 0 && firstUnit(fn.reg(inst, 0)) < Unit.M0 ? starts & ~special : starts;
       inst = fn.next(inst);
