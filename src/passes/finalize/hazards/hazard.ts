@@ -27,6 +27,8 @@ export interface Trigger {
   /** Positive if the two conflict at that distance. Where no-ops are the remedy, it says how many are missing. */
   readonly shortfall: (search: Search, first: Inst, second: Inst, distance: number) => number;
   readonly advance: Advance;
+  /** The first instruction must write M0 or EXEC. Saying so spares the searches after all others. */
+  readonly isSpecial?: boolean;
   /** On each path, a conflict hides all that came before it. */
   readonly onlyNearest?: boolean;
 }
@@ -38,8 +40,6 @@ export interface Hazard extends Trigger {
   readonly second: Kind;
   /** Builds before the second instruction, or changes it. Absent if no-ops will do. */
   readonly remedy?: (b: Builder, second: Inst, shortfall: number) => void;
-  /** The first instruction must write M0 or EXEC. Saying so spares the searches after all others. */
-  readonly isSpecial?: boolean;
   /** The remedy runs even with no shortfall, since it fills in a field. */
   readonly setsField?: boolean;
   /** The processor for which `llc-19 -run-pass=post-RA-hazard-rec` shows the rule. */
@@ -80,6 +80,14 @@ const hasScalarResult = memoized(
     (implicitDefs.length > 0 || operands.slice(0, defCount).some(({ regClass }) => regClass & File.Scalar)),
 );
 export const isValuWithScalarResult: Kind = (info) => hasScalarResult(info.opcode);
+
+export function writesSpecial(fn: MachineFunction, inst: Inst): boolean {
+  for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
+    const unit = firstUnit(fn.reg(inst, index));
+    if (fn.isDef(inst, index) && unit >= Unit.M0 && unit <= Unit.ExecHi) return true;
+  }
+  return false;
+}
 
 // Operands
 

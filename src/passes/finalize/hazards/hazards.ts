@@ -9,7 +9,6 @@
  */
 import type { InstructionInfo } from "../../../isa/instruction-info.ts";
 import { Op, opcode } from "../../../isa/opcodes.ts";
-import { firstUnit, SCC, Unit } from "../../../isa/registers.ts";
 import { memoizedByTarget } from "../../../isa/relations.ts";
 import type { Target } from "../../../isa/target.ts";
 import { Builder } from "../../../mir/builder.ts";
@@ -18,7 +17,7 @@ import { type Inst, InstFlag, Kind, NO_BLOCK, NO_INST } from "../../../mir/opera
 import { CDNA_HAZARDS } from "./cdna.ts";
 import { raiseExportPriority } from "./export-priority.ts";
 import { GCN_HAZARDS } from "./gcn.ts";
-import { type Hazard, S_NOP } from "./hazard.ts";
+import { type Hazard, S_NOP, writesSpecial } from "./hazard.ts";
 import { RDNA_HAZARDS } from "./rdna.ts";
 import { Search } from "./search.ts";
 import { moveShiftCounts } from "./shift-counts.ts";
@@ -56,8 +55,7 @@ const rolesOn = memoizedByTarget((info: InstructionInfo, target: Target): Roles 
     hazards.reduce((mask, hazard, bit) => (info.opcode !== Op.BUNDLE && test(hazard) ? mask | (1 << bit) : mask), 0);
   const suffers = bits(({ second }) => second(info));
   const starts = bits(({ first }) => first(info));
-  const special = info.defCount === 1 && info.implicitDefs.every((reg) => reg === SCC) ? bits((h) => h.isSpecial) : 0;
-  return { starts, suffers, fields: suffers & bits((h) => h.setsField), special: starts & special };
+  return { starts, suffers, fields: suffers & bits((h) => h.setsField), special: starts & bits((h) => h.isSpecial) };
 });
 
 export function avoidHazards(fn: MachineFunction): void {
@@ -95,7 +93,7 @@ export function avoidHazards(fn: MachineFunction): void {
         b.before(inst).begin(S_NOP);
         joinBundle(fn, b.imm(Math.min(waitStates, LONGEST_NOP) - 1).end());
       }
-      armed |= special !== 0 && firstUnit(fn.reg(inst, 0)) < Unit.M0 ? starts & ~special : starts;
+      armed |= special !== 0 && !writesSpecial(fn, inst) ? starts & ~special : starts;
       inst = fn.next(inst);
     }
     disarmed[block] = ~armed;

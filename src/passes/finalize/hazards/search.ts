@@ -3,7 +3,7 @@ import { Op } from "../../../isa/opcodes.ts";
 import { describe } from "../../../isa/table.ts";
 import type { MachineFunction } from "../../../mir/function.ts";
 import { type Block, type Inst, NO_INST } from "../../../mir/operands.ts";
-import { ENDED, type Trigger } from "./hazard.ts";
+import { ENDED, type Trigger, writesSpecial } from "./hazard.ts";
 
 /** Distances are below this. */
 const DISTANCES = 256;
@@ -47,7 +47,7 @@ export class Search {
         if (--this.fuel < 0) return this.giveUp();
         const info = describe(fn.opcode(inst));
         if (info.opcode === Op.BUNDLE) continue;
-        if (trigger.first(info)) {
+        if (trigger.first(info) && (!trigger.isSpecial || writesSpecial(fn, inst))) {
           this.metFirst = true;
           const shortfall = trigger.shortfall(this, inst, second, distance);
           worst = Math.max(worst, shortfall);
