@@ -203,3 +203,18 @@ it.each([
 ])("finds on %s a narrow argument where LLVM's callers put it: %#", (cpu, text, line) => {
   expect(instructionsOf(assemblyOf(text, { cpu }).code)).toContainEqual(expect.stringMatching(line));
 });
+
+it("lets a pixel shader's helper lanes write the LDS from which a sample's coordinate comes", () => {
+  const text = `define amdgpu_ps float @f(<8 x i32> inreg %image, <4 x i32> inreg %sampler, ptr addrspace(3) %own, ptr addrspace(3) %other, float %x) {
+    store float %x, ptr addrspace(3) %own
+    %y = load float, ptr addrspace(3) %other
+    %r = call float @llvm.amdgcn.image.sample.1d.f32.f32(i32 1, float %y, <8 x i32> %image, <4 x i32> %sampler, i1 0, i32 0, i32 0)
+    ret float %r
+  }`;
+  const lines = instructionsOf(assemblyOf(text, { triple: "amdgcn--", cpu: "gfx900" }).code);
+  const beforeStore = lines.slice(
+    0,
+    lines.findIndex((line) => line.startsWith("ds_write")),
+  );
+  expect(beforeStore.findLast((line) => /exec/.test(line))).toBe("s_wqm_b64 exec, exec");
+});

@@ -124,7 +124,9 @@ function isIndifferent(fn: MachineFunction, inst: Inst): boolean {
 function isVisible(fn: MachineFunction, inst: Inst): boolean {
   const { traits, format } = describe(fn.opcode(inst));
   if (!(traits & Trait.MayStore) || format === Format.Pseudo || traits & (Trait.Salu | Trait.Sampler)) return false;
-  return fn.memory(inst)?.addressSpace !== AddressSpace.Private;
+  // The lanes of a quad may exchange values through LDS.
+  const space = fn.memory(inst)?.addressSpace;
+  return space !== AddressSpace.Private && space !== AddressSpace.Local;
 }
 
 /** Returns the new mask of live lanes. Without `live`, those are just the active lanes. */
