@@ -147,6 +147,14 @@ export const cases: Record<string, Case> = {
     () => `@t = addrspace(3) global [65540 x i8] poison\n${kernel("store volatile i8 0, ptr addrspace(3) @t")}`,
     /4 more/,
   ),
+  "too many registers for a shader's arguments": ir(
+    () => "define amdgpu_vs void @f(<140 x float> %x) {\nret void\n}",
+    /140 VGPRs, 4 more/,
+  ),
+  "too many registers for one instruction": ir(
+    () => kernel(`%r = call {${Array(3).fill("<32 x i32>")}} asm sideeffect "", "=v,=v,=v"()`),
+    /96 VGPRs, 32 more/,
+  ),
   "a switch of many cases": slow(
     ir(() =>
       kernel(

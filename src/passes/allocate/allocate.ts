@@ -10,10 +10,12 @@
  */
 import { LaneTable } from "../../analysis/lane-table.ts";
 import { Liveness } from "../../analysis/liveness.ts";
-import { File, type Reg, Unit } from "../../isa/registers.ts";
+import { classDwords } from "../../isa/register-classes.ts";
+import { File, isVirtual, type Reg, subDwords, Unit } from "../../isa/registers.ts";
 import type { UnitSet } from "../../isa/unit-set.ts";
 import { type MachineFunction, Property } from "../../mir/function.ts";
 import { filesOf } from "../../mir/moves.ts";
+import type { Inst } from "../../mir/operands.ts";
 import { fail } from "../../support/diagnostics.ts";
 import { Assignment, baseOf, Urgency } from "./assignment.ts";
 import { RegisterBudget } from "./budget.ts";
@@ -116,7 +118,7 @@ class Allocator {
       for (const reg of regs) {
         const urgency = urgencies.get(reg) ?? Urgency.None;
         if (urgency === Urgency.Unspillable) {
-          this.relaxBudget();
+          this.relaxBudget(() => checkOperandsFit(fn, file, available));
           return;
         }
         const triesAgain = urgency === Urgency.None && calls.length === 0 && failures === 0;
@@ -133,13 +135,31 @@ class Allocator {
   }
 
   /** Attributes only ask for a number of registers, so they give way where one instruction needs more. */
-  private relaxBudget(): void {
+  private relaxBudget(explain?: () => void): void {
     const { fn } = this;
-    if (!this.heedsRequests)
+    if (!this.heedsRequests) {
+      explain?.();
       fail(fn.info.ir.position, `an instruction of '${fn.info.name}' needs more registers than there are`);
+    }
     this.heedsRequests = false;
     this.budget = new RegisterBudget(fn, false);
     this.failures.fill(0);
+  }
+}
+
+/** Fails at an instruction whose results or sources alone take more than the `available` registers of `file`. */
+function checkOperandsFit(fn: MachineFunction, file: File, available: number): void {
+  for (let inst = 1 as Inst; inst < fn.instLimit; inst++) {
+    const taken = [0, 0];
+    for (let index = 0; index < fn.operandCount(inst); index++) {
+      const reg = fn.reg(inst, index);
+      if (fn.isReg(inst, index) && isVirtual(reg) && filesOf(fn, reg) === file)
+        taken[Number(fn.isDef(inst, index))] += subDwords(fn.subReg(inst, index)) || classDwords(fn.regClass(reg));
+    }
+    const needed = Math.max(...taken);
+    if (needed <= available) continue;
+    const name = file === File.Scalar ? "SGPRs" : file === File.Accumulator ? "AGPRs" : "VGPRs";
+    fail(fn.position(inst), `this needs ${needed} ${name}, ${needed - available} more than '${fn.info.name}' can have`);
   }
 }
 

@@ -57,8 +57,12 @@ export function translateShaderArguments(t: Translator): void {
 }
 
 function checkRoom(t: Translator, sgprs: number, vgprs: number, what: string): void {
-  if (sgprs > MAX_ARGUMENT_SGPRS) t.fail(`a shader's ${what} must fit in ${MAX_ARGUMENT_SGPRS} SGPRs`);
-  if (vgprs > MAX_ARGUMENT_VGPRS) t.fail(`a shader's ${what} must fit in ${MAX_ARGUMENT_VGPRS} VGPRs`);
+  for (const [needed, most, file] of [
+    [sgprs, MAX_ARGUMENT_SGPRS, "SGPRs"],
+    [vgprs, MAX_ARGUMENT_VGPRS, "VGPRs"],
+  ] as const) {
+    if (needed > most) t.fail(`a shader's ${what} need ${needed} ${file}, ${needed - most} more than they may take`);
+  }
 }
 
 /** The hardware loads only the inputs that are asked for. Returns the arguments that get no register. */
