@@ -4,7 +4,7 @@ import type { InstructionSet } from "../../../isa/instruction-sets.ts";
 import { AtomicOp } from "../../../isa/memory/access.ts";
 import { opcode } from "../../../isa/opcodes.ts";
 import { DEPCTR } from "../../../isa/packed-fields.ts";
-import { EXEC, File, firstUnit, NULL, overlaps, Unit, VCC, WHOLE } from "../../../isa/registers.ts";
+import { EXEC, File, firstUnit, NO_REG, NULL, overlaps, Unit, VCC, WHOLE } from "../../../isa/registers.ts";
 import { describe } from "../../../isa/table.ts";
 import type { Target } from "../../../isa/target.ts";
 import { Counter, unpackCount } from "../../../isa/wait-counts.ts";
@@ -151,6 +151,7 @@ const followsParameterSources: Test = (fn, inst, info) =>
   (info.slot[Role.WaitForSources] >= 0 && operandOf(fn, inst, Role.WaitForSources) === 0);
 
 const sameResult = sharing(results({ files: File.Vector }), results());
+const inEightVectorInstructions = inVectorInstructions(8);
 const inThreeVectorInstructions = inVectorInstructions(3);
 
 const EARLIER_SOURCE: Trigger = {
@@ -166,6 +167,17 @@ const EXEC_CHANGE: Trigger = {
     writes(search.fn, first, EXEC) ? search.from(first, EARLIER_SOURCE, second, distance) : 0,
   advance: inThreeVectorInstructions,
 };
+
+function readsTwoVgprs(fn: MachineFunction, inst: Inst): boolean {
+  let seen = NO_REG;
+  for (let index = fn.operandCount(inst) - 1; index >= 0; index--) {
+    const reg = fn.reg(inst, index);
+    if (!fn.isUse(inst, index) || firstUnit(reg) < Unit.Vgpr0 || reg === seen) continue;
+    if (seen !== NO_REG) return true;
+    seen = reg;
+  }
+  return false;
+}
 
 const LATER_SOURCE: Trigger = {
   first: isValu,
@@ -297,8 +309,11 @@ export const RDNA_HAZARDS: readonly Hazard[] = [
     isSpecial: true,
     second: isValu,
     shortfall: (search, first, second) =>
-      writes(search.fn, first, EXEC) ? search.from(second, LATER_SOURCE, second) : 0,
-    advance: inVectorInstructions(8),
+      writes(search.fn, first, EXEC) && readsTwoVgprs(search.fn, second)
+        ? search.from(second, LATER_SOURCE, second)
+        : 0,
+    advance: (fn, inst, info, distance) =>
+      isSalu(info) && writes(fn, inst, EXEC) ? ENDED : inEightVectorInstructions(fn, inst, info, distance),
     remedy: drain("vaVdst"),
     evidence: "gfx1100",
   },
