@@ -21,6 +21,7 @@ const CASES: [cpu: string, body: string, inputs: number[], result: number][] = [
   ["gfx900", "s_flbit_i32_b64 s9, s[2:3]; v_mov_b32 v1, s9", [1, 0], 63],
   ["gfx1200", "s_fmac_f32 s2, s3, s4; v_mov_b32 v1, s2", [f32(1), f32(2), f32(3)], f32(7)],
   ["gfx1200", "v_s_rcp_f32 s9, -s2; v_mov_b32 v1, s9", [f32(4)], f32(-0.25)],
+  ["gfx900", "v_cmp_class_f64_e64 vcc, -v[2:3], 8; v_cndmask_b32 v1, 0, 1, vcc", [0, 0x40000000], 1],
   // Integers
   ["gfx600", "v_sub_i32 v1, vcc, v2, v3; v_addc_u32 v1, vcc, 0, v1, vcc", [1, 3], -1],
   ["gfx900", "v_mul_hi_i32 v1, v2, v3", [-0x7fffffff, 0x7fffffff], -0x40000000],

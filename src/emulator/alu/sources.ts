@@ -89,7 +89,8 @@ class SourceBinder {
       return {
         type,
         low: this.word(0),
-        high: type === "f64" ? this.signed(this.word(1, 1), 32, modifiers, 1) : this.word(1, 1),
+        // A class test reads a double as bits, modifiers included. Integer operations have none.
+        high: meaning.isPacked ? this.word(1, 1) : this.signed(this.word(1, 1), 32, modifiers, 1),
       };
     }
     let low: Fetch;
