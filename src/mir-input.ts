@@ -4,6 +4,7 @@
  * The verifier takes all that LLVM's takes, and many passes cope with more than they need. So the strict rules only
  * explain a failure: if a pass fails on a function that breaks one, the fault is the input's.
  */
+import { findIntrinsic } from "./ir/intrinsics.ts";
 import { Format, Immediates, type InstructionInfo, Role, Trait } from "./isa/instruction-info.ts";
 import { Op } from "./isa/opcodes.ts";
 import { dwordsOf, firstUnit, isPhysical, isVirtual, NO_REG, type Reg, Unit } from "./isa/registers.ts";
@@ -121,6 +122,11 @@ function shapeProblem(fn: MachineFunction, inst: Inst, { name, opcode }: Instruc
     return elementBits(fn.type(fn.reg(inst, 0))) !== 1 && "needs a result of one bit";
   if (!/^G_(AMDGPU_INTRIN_|INTRINSIC($|_W_|_CONV))/.test(name)) return false;
   if (first === count || fn.kind(inst, first) !== Kind.Intrinsic) return "needs the name of an intrinsic";
+  if (name.startsWith("G_INTRINSIC")) {
+    const lists = findIntrinsic(intrinsicName(fn, inst))?.signature.match(/\([^()]*\)(?=\s*(\||$))/g) ?? [];
+    const counts = lists.map((list) => list.match(/[^\s()]+/g)?.length ?? 0);
+    return counts.every((wanted) => count - first - 1 < wanted) && "has too few operands for its intrinsic";
+  }
   return name.includes("_IMAGE_") && !imageIntrinsic(intrinsicName(fn, inst)) && "needs an image intrinsic";
 }
 

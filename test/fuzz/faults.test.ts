@@ -20,6 +20,13 @@ describe("IR", () => {
     expect(() => compile(text, HSA)).toThrow(message);
   });
 
+  test("a sample with no result needs a processor that has one", () => {
+    const sample =
+      "@llvm.amdgcn.image.sample.1d.nortn.f32(i32 1, float 0.0, <8 x i32> %t, <4 x i32> %s, i1 0, i32 0, i32 0)";
+    const text = `define void @f(<8 x i32> inreg %t, <4 x i32> inreg %s) {\ncall void ${sample}\nret void\n}`;
+    expect(() => compile(text, HSA)).toThrow("a sample with no result is not supported on gfx900");
+  });
+
   test("a register that the processor lacks is not saved for inline assembly", () => {
     expect(compile(inFunction('call void asm sideeffect "", "~{s104}"()'), HSA).code).not.toContain("s104");
   });
@@ -59,6 +66,7 @@ describe("MIR", () => {
       "needs an image",
     ],
     [mir("%0:vreg_64 = REG_SEQUENCE 1, %subreg.sub0"), "fold-operands", "REG_SEQUENCE needs pairs"],
+    [mir("G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.exp), 0, 15", BANKED), "regbankselect", "too few operands"],
     [mir("INLINEASM 1, 1"), "layout", "Asm string must be an external symbol"],
     [mir(COMPARISON), "irtranslator", "G_FCMP needs a result of one bit"],
     [mir("S_CLAUSE 1"), "layout", "S_CLAUSE does not exist on gfx900"],

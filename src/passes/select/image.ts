@@ -85,6 +85,7 @@ function selectImage(s: Selection, inst: Inst): boolean {
   const addressDwords = address.reduce((sum, reg) => sum + dwordCount(fn.type(reg)), 0);
   const isG16 = target.hasG16 && (fn.imm(inst, first + image.status + 2) & ImageSizes.G16) !== 0;
   const operation = isG16 ? (imageOperations().get(`${name}_G16`) as ImageOperation) : image.operation;
+  if (dwords === 0 && target.generation < 10) s.fail(`a sample with no result is not supported on ${target.name}`);
   const op = imageOpcode(operation, dwords, addressDwords, address.length > 1, target);
   requireAvailable(s, op, intrinsicName(fn, inst));
 

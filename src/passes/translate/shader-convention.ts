@@ -47,13 +47,13 @@ export function translateShaderArguments(t: Translator): void {
     const leaves = leavesOf(body.type(argument), b.position).map(({ type }) => {
       const parts = partTypes(t, type).map((partType) => {
         const reg = isScalar ? sgpr(info.preloadedSgprCount++) : vgpr(info.preloadedVgprCount++);
-        checkRoom(t, info.preloadedSgprCount, info.preloadedVgprCount, "arguments");
         return readLiveIn(b, reg, partType);
       });
       return fromParts(t, parts, type);
     });
     t.setLeaves(argument, leaves);
   }
+  checkRoom(t, info.preloadedSgprCount, info.preloadedVgprCount, "arguments");
 }
 
 function checkRoom(t: Translator, sgprs: number, vgprs: number, what: string): void {
@@ -116,13 +116,13 @@ export function translateShaderReturn(t: Translator, result: Value): void {
     for (const part of toParts(t, values[leaf], type, fn.info.ir.signature.resultAttributes)) {
       const isVector = type.scalar.isFloat && type.scalar.bits <= 32;
       const reg = isVector ? vgpr(vgprs++) : sgpr(sgprs++);
-      checkRoom(t, sgprs, vgprs, "results");
       returned.push(reg);
       // LLVM does not trust a scalar result to be uniform.
       const isRead = fn.options.globalIsel && !isVector;
       b.copy(reg, isRead ? b.begin(READ_FIRST_LANE).def(fn.newReg(s32)).use(part).value() : part);
     }
   });
+  checkRoom(t, sgprs, vgprs, "results");
   b.begin(SI_RETURN_TO_EPILOG);
   for (const reg of returned) b.use(reg, WHOLE, RegFlag.Implicit);
   b.end();
