@@ -6,7 +6,8 @@ import type { LoadedKernel, LoadedObject } from "../object/code-object.ts";
 import type { KernelDescriptor } from "../object/descriptor.ts";
 import { SectionFlag, viewOf } from "../object/elf.ts";
 import { fail, NO_POSITION } from "../support/diagnostics.ts";
-import { Limit } from "../support/limits.ts";
+import { alignUp } from "../support/integers.ts";
+import { checkLimit, Limit } from "../support/limits.ts";
 import { runWorkgroup } from "./execute.ts";
 import { dimensionCount, placeArguments } from "./kernel-arguments.ts";
 import { badField, type CheckedLaunch } from "./launch.ts";
@@ -143,6 +144,8 @@ class Dispatch {
     const scratchSize = descriptor.private_segment_fixed_size + (descriptor.uses_dynamic_stack ? launch.stack : 0);
     if (scratchSize * target.waveSize > SCRATCH_SPACING)
       badField("stack", `brings scratch to ${scratchSize} bytes a lane, which is too much`);
+    const lanes = alignUp(product(launch.block), target.waveSize);
+    checkLimit(NO_POSITION, scratchSize * lanes, Limit.WorkgroupScratchBytes, "bytes of scratch for a workgroup");
     this.machine = {
       target,
       options,

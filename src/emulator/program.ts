@@ -57,7 +57,10 @@ export function registerName(unit: number): string {
 }
 
 export class Program {
-  private readonly steps: (Step | undefined)[];
+  /** By word from `start`, as far as they have run. Data may put the code at a high address. */
+  private readonly steps: (Step | undefined)[] = [];
+  private readonly start: number;
+  private readonly end: number;
   /** Steps with shifted registers, by address and M0. */
   private readonly shifted = new Map<string, Step>();
   private readonly decoder: InstructionDecoder;
@@ -70,8 +73,8 @@ export class Program {
     readonly exit = -1,
   ) {
     this.decoder = new InstructionDecoder(machine.target);
-    const end = this.codeSections().reduce((end, { address, size }) => Math.max(end, address + size), 0);
-    this.steps = new Array(end >> 2).fill(undefined);
+    this.end = this.codeSections().reduce((end, { address, size }) => Math.max(end, address + size), 0) & ~3;
+    this.start = this.codeSections().reduce((start, { address }) => Math.min(start, address), this.end) & ~3;
   }
 
   private codeSections(): LoadedObject["file"]["sections"] {
@@ -79,13 +82,13 @@ export class Program {
   }
 
   contains(address: number): boolean {
-    return address >= this.base && address < this.base + 4 * this.steps.length;
+    return address >= this.base && address < this.base + this.end;
   }
 
   /** What `wave` runs next. */
   next(wave: Wave): Step {
     const offset = wave.pc - this.base;
-    const step = this.steps[offset / 4] ?? this.decode(offset);
+    const step = this.steps[(offset - this.start) / 4] ?? this.decode(offset);
     const isIndexed = step.kind === "vector" && wave.mode(Mode.IndexRegisters) === 1;
     return step.isRelative || isIndexed ? this.shift(step, wave.scalars[Unit.M0]) : step;
   }
@@ -100,8 +103,10 @@ export class Program {
         `${hex(viewOf(this.object.image).getUint32(offset, true))} is not an instruction of ${this.machine.target.name}`,
       );
     }
-    this.steps[offset / 4] = this.prepare(new Instruction(operands, this.machine.target, this.base + offset, size));
-    return this.steps[offset / 4] as Step;
+    this.steps[(offset - this.start) / 4] = this.prepare(
+      new Instruction(operands, this.machine.target, this.base + offset, size),
+    );
+    return this.steps[(offset - this.start) / 4] as Step;
   }
 
   private prepare(inst: Instruction): Step {

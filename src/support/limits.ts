@@ -40,6 +40,7 @@ export enum Limit {
   MetadataNesting = 64,
   /** All the arguments of a launch. */
   LaunchBytes = 1 << 27,
+  WorkgroupScratchBytes = 1 << 28,
   LaunchWaves = 1 << 20,
 }
 

@@ -208,6 +208,16 @@ export const cases: Record<string, Case> = {
   "too large a buffer": launch({ args: [{ buffer: 2 ** 30 }, { i32: 0 }] }, /to 134217728/),
   "too many large buffers": launch({ args: Array(1000).fill({ buffer: 2 ** 27 }) }, OVER),
   "the largest buffer": slow(launch({ args: [{ buffer: 2 ** 27 - 4 }, { i32: 0 }] }, undefined, "", " --json")),
+  "too much scratch for a workgroup": launch(
+    { block: [1024], stack: 2 ** 19 },
+    OVER,
+    "%a = alloca i8, i32 %n, addrspace(5)\nstore volatile i8 0, ptr addrspace(5) %a",
+  ),
+  "code that lies after much data": {
+    ...launch({}),
+    input: () => `${variables(1, "[16000000 x i64] zeroinitializer")}\n${kernel("")}`,
+    isSlow: true,
+  },
   "too large a grid": launch({ grid: [2 ** 32 - 1, 2 ** 32 - 1] }, OVER),
   "the largest grid": slow(launch({ grid: [2 ** 20] })),
   "a loop that never ends": slow(launch({}, /limit of \d+ steps/, forever(""))),
