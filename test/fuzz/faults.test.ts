@@ -67,6 +67,7 @@ describe("MIR", () => {
     ],
     [mir("%0:vreg_64 = REG_SEQUENCE 1, %subreg.sub0"), "fold-operands", "REG_SEQUENCE needs pairs"],
     [mir("G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.exp), 0, 15", BANKED), "regbankselect", "too few operands"],
+    [mir("G_AMDGPU_CALL $sgpr0_sgpr1, 0, csr_amdgpu, $vgpr0, -700000000"), "irtranslator", "needs a physical register"],
     [mir("INLINEASM 1, 1"), "layout", "Asm string must be an external symbol"],
     [mir(COMPARISON), "irtranslator", "G_FCMP needs a result of one bit"],
     [mir("S_CLAUSE 1"), "layout", "S_CLAUSE does not exist on gfx900"],

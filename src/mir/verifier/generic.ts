@@ -1,7 +1,7 @@
 /** Checks the types of generic instructions. */
 import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
-import { isPhysical, isVirtual } from "../../isa/registers.ts";
+import { dwordsOf, firstUnit, isPhysical, isVirtual, Unit } from "../../isa/registers.ts";
 import { describe } from "../../isa/table.ts";
 import { type MachineFunction, Property } from "../function.ts";
 import type { Inst } from "../operands.ts";
@@ -46,6 +46,13 @@ function shapeProblem(fn: MachineFunction, inst: Inst, types: readonly Type[]): 
     case Op.G_CONSTANT:
     case Op.G_FCONSTANT:
       return isVector(result) && "Instruction cannot use a vector result type";
+    case Op.G_AMDGPU_CALL:
+      for (let index = fn.defCount(inst) + 4; index < fn.operandCount(inst); index += 2) {
+        const reg = fn.reg(inst, index);
+        if (!isPhysical(reg) || dwordsOf(reg) < 1 || dwordsOf(reg) > 2 || firstUnit(reg) >= Unit.Count)
+          return "G_AMDGPU_CALL needs a physical register after each argument";
+      }
+      return false;
     case Op.G_PHI:
       return !allSame(types) && "Generic Instruction G_PHI has operands with incompatible/missing types";
     case Op.G_LOAD:
