@@ -245,6 +245,11 @@ export class Body {
     return this.tables.syncScopes[this.detail(inst) >> MemoryDetail.Scope];
   }
 
+  /** All those of the module, in the order of their first mention. */
+  get syncScopes(): readonly string[] {
+    return this.tables.syncScopes;
+  }
+
   callSite(call: Value): CallSite {
     return this.tables.calls[this.detail(call)];
   }

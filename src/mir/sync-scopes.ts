@@ -1,6 +1,7 @@
 /** Which threads an atomic operation or a fence synchronizes with, and how fences spell that in their operands. */
 import type { AtomicOrdering } from "../ir/instructions.ts";
 import { fail, type Position } from "../support/diagnostics.ts";
+import type { MachineFunction } from "./function.ts";
 
 /** Each holds those before it. */
 export enum SyncScope {
@@ -14,7 +15,7 @@ export enum SyncScope {
 /** By `SyncScope`. */
 const NAMES = ["singlethread", "wavefront", "workgroup", "agent", ""];
 
-/** By the number in a fence's second operand, as LLVM 19 gives them out. */
+/** In the order in which LLVM 19 numbers them. */
 const NUMBERED = [
   ...["singlethread", "", "agent", "workgroup", "wavefront"],
   ...["one-as", "agent-one-as", "workgroup-one-as", "wavefront-one-as", "singlethread-one-as"],
@@ -28,12 +29,18 @@ export function scopeNamed(name: string, position: Position): SyncScope {
   return NAMES.indexOf(name.replace(/-?one-as$/, ""));
 }
 
-export function scopeOperand(name: string, position: Position): number {
+/** By the number in a fence's second operand. After the first two come those that the module's IR names, in its order. */
+const scopesOf = ({ info }: MachineFunction): string[] => [
+  ...new Set([...NUMBERED.slice(0, 2), ...(info.ir.body?.syncScopes ?? []), ...NUMBERED]),
+];
+
+export function scopeOperand(fn: MachineFunction, name: string, position: Position): number {
   scopeNamed(name, position);
-  return NUMBERED.indexOf(name);
+  return scopesOf(fn).indexOf(name);
 }
 
-export const scopeOfOperand = (operand: number): string => NUMBERED[operand] ?? String(operand);
+export const scopeOfOperand = (fn: MachineFunction, operand: number): string =>
+  scopesOf(fn)[operand] ?? String(operand);
 
 /** For orderings from acquire up. LLVM keeps 3 for an ordering that it never uses. */
 export const orderingOperand = (ordering: AtomicOrdering): number => ordering + 1;

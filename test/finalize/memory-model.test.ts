@@ -123,3 +123,17 @@ test.each([
   const text = `define void @f0(ptr %g, ptr addrspace(3) %l) {\n${instruction}\nret void\n}`;
   expect(sequencesOf(text, cpu, "")[0].join(", ")).toBe(steps);
 });
+
+test("a fence in MIR numbers its scope by the order of the IR's scopes", () => {
+  const text = `define amdgpu_kernel void @k() {
+    fence syncscope("workgroup") acquire
+    fence syncscope("agent") acquire
+    ret void
+  }`;
+  const options = { triple: "amdgcn-amd-amdhsa", cpu: "gfx900" };
+  const { code } = compile(text, { ...options, stopBefore: "si-memory-legalizer" });
+  expect(code.match(/ATOMIC_FENCE.*/g)).toEqual(["ATOMIC_FENCE 4, 2", "ATOMIC_FENCE 4, 3"]);
+  const legalized = compile(code, { ...options, runPass: "si-memory-legalizer" }).code;
+  expect(legalized.match(/BUFFER_WBINVL1|S_WAITCNT/g).at(-1)).toBe("BUFFER_WBINVL1");
+  expect(legalized.match(/BUFFER_WBINVL1/g)).toHaveLength(1);
+});

@@ -32,7 +32,7 @@ const synchronizing = (fn: MachineFunction, inst: Inst, scope: string): number =
 
 function writtenBy(fn: MachineFunction, inst: Inst): number {
   const opcode = fn.opcode(inst);
-  if (opcode === Op.G_FENCE) return synchronizing(fn, inst, scopeOfOperand(fn.imm(inst, 1)));
+  if (opcode === Op.G_FENCE) return synchronizing(fn, inst, scopeOfOperand(fn, fn.imm(inst, 1)));
   const access = fn.memory(inst);
   if (!access) {
     const name = isIntrinsicOpcode(opcode) ? intrinsicName(fn, inst) : "";

@@ -144,7 +144,7 @@ class Legalizer {
     const { fn, b } = this;
     const demands = new Demands();
     demands.own = Spaces.All;
-    demands.order(orderingOfOperand(fn.imm(inst, 0)), scopeOfOperand(fn.imm(inst, 1)), fn.position(inst));
+    demands.order(orderingOfOperand(fn.imm(inst, 0)), scopeOfOperand(fn, fn.imm(inst, 1)), fn.position(inst));
     b.before(inst);
     if (demands.releases) this.release(demands);
     else this.finish(demands, Spaces.All, Access.Load | Access.Store);

@@ -137,7 +137,7 @@ export function translateBulkMemory(t: Translator, call: Value, opcode: Op): Reg
 }
 
 export function translateFence({ b, body }: Translator, inst: Value): void {
-  const scope = scopeOperand(body.syncScope(inst), b.position);
+  const scope = scopeOperand(b.fn, body.syncScope(inst), b.position);
   b.begin(Op.G_FENCE)
     .imm(orderingOperand(body.ordering(inst)))
     .imm(scope)
