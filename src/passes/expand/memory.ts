@@ -59,14 +59,8 @@ function loadOneLane(b: GenericBuilder, extract: Inst): void {
   const [result, source, index] = operandRegs(fn, extract, 0);
   const load = definedBy(fn, source, Op.G_LOAD);
   const [type, lanes] = [fn.type(result), laneCount(fn.type(source))];
-  if (
-    load === NO_INST ||
-    !fn.hasOneUse(source) ||
-    constantOf(fn, index) !== undefined ||
-    lanes <= 4 ||
-    bitsOf(type) % 8 !== 0
-  )
-    return;
+  const isWorthwhile = bitsOf(fn.type(source)) > 128 || (lanes > 4 && fn.hasOneUse(source));
+  if (load === NO_INST || !isWorthwhile || constantOf(fn, index) !== undefined || bitsOf(type) % 8 !== 0) return;
   const access = fn.memory(load) as MemoryAccess;
   const address = fn.reg(load, 1);
   if (!access.isSimple || bitsOf(fn.type(address)) > 64 || !canSink(fn, load, extract)) return;

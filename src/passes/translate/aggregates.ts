@@ -2,14 +2,9 @@
 
 import type { Value } from "../../ir/body.ts";
 import { ConstantKind, unsignedValue } from "../../ir/constants.ts";
-import { Trait } from "../../isa/instruction-info.ts";
 import { Op } from "../../isa/opcodes.ts";
-import { NO_REG, type Reg } from "../../isa/registers.ts";
-import { Access, MemoryAccess } from "../../mir/memory.ts";
-import { NO_INST } from "../../mir/operands.ts";
-import { definedBy } from "../../mir/queries.ts";
-import { bitsOf, elementBits, elementOf, isVector, laneCount, s32, scalar, v2s16 } from "../../mir/types.ts";
-import { isPowerOfTwo, log2 } from "../../support/integers.ts";
+import type { Reg } from "../../isa/registers.ts";
+import { isVector, s32, v2s16 } from "../../mir/types.ts";
 import type { Translator } from "./translator.ts";
 import { firstLeafAt, leavesOf } from "./types.ts";
 
@@ -42,48 +37,7 @@ export function translateExtractElement(t: Translator, inst: Value): void {
     return;
   }
   const [source, index] = [t.reg(vector), laneIndex(t, inst, 1)];
-  const loaded = lane === undefined ? loadLane(t, source, index) : NO_REG;
-  t.set(inst, loaded || t.b.define(Op.G_EXTRACT_VECTOR_ELT, t.typeOf(inst)).use(source).use(index).value());
-}
-
-/** How far back the load may be. */
-const MAX_DISTANCE = 16;
-
-/** If `source` has just been loaded, one more load is less work than a choice among its registers. */
-function loadLane({ b, fn }: Translator, source: Reg, index: Reg): Reg {
-  const load = definedBy(fn, source, Op.G_LOAD);
-  const type = fn.type(source);
-  const whole = load === NO_INST ? undefined : fn.memory(load);
-  const bytes = elementBits(type) / 8;
-  if (
-    !whole?.isSimple ||
-    fn.options.optLevel === 0 ||
-    bitsOf(type) <= 128 ||
-    !Number.isInteger(bytes) ||
-    !isPowerOfTwo(bytes)
-  )
-    return NO_REG;
-  for (let inst = fn.last(b.block), distance = 0; inst !== load; inst = fn.previous(inst)) {
-    if (
-      inst === NO_INST ||
-      ++distance > MAX_DISTANCE ||
-      fn.traits(inst) & (Trait.MayStore | Trait.SideEffects | Trait.Call)
-    )
-      return NO_REG;
-  }
-  const base = fn.reg(load, 1);
-  if (bitsOf(fn.type(base)) > 64) return NO_REG;
-  // A lane beyond the last is poison, but must not fault.
-  const offset = b.shl(b.withConstant(Op.G_UMIN, index, laneCount(type) - 1), log2(bytes));
-  const address = b.binary(Op.G_PTR_ADD, base, b.resize(offset, scalar(bitsOf(fn.type(base))), Op.G_ZEXT));
-  const access = new MemoryAccess(
-    whole.flags & ~Access.Uniform,
-    elementOf(type),
-    whole.addressSpace,
-    Math.min(whole.align, bytes),
-  );
-  access.object = whole.object;
-  return b.load(elementOf(type), address, access);
+  t.set(inst, t.b.define(Op.G_EXTRACT_VECTOR_ELT, t.typeOf(inst)).use(source).use(index).value());
 }
 
 export function translateInsertElement(t: Translator, inst: Value): void {
