@@ -16,6 +16,7 @@ import { type ListedInstruction, Listing } from "./passes/emit/listing.ts";
 import { ModuleEmitter } from "./passes/emit/module.ts";
 import type { FunctionStats } from "./passes/emit/program.ts";
 import { type ModulePlan, planModule } from "./passes/module/plan.ts";
+import { foldOperands } from "./passes/optimize/fold-operands.ts";
 import { translateFunction } from "./passes/translate/translate.ts";
 import { fail, NO_POSITION, Source, withSource } from "./support/diagnostics.ts";
 import { checkLimit, Limit } from "./support/limits.ts";
@@ -117,6 +118,7 @@ function compileSource(source: Source, options: CompileOptions): CompileResult {
     try {
       while (count < file.functionCount) {
         const fn = runner.step("read", undefined, () => file.readFunction(count, module));
+        if (passes.some(({ run }) => run === foldOperands)) fn.properties |= Property.LooseSources;
         runner.verifyInput(fn);
         count++;
         if (kind !== "mir" && isComplete) resume(fn, passes[0], fn.info.ir.body && translate(fn.info.ir).info);

@@ -71,7 +71,7 @@ class Allocator {
       if (this.isRoomy && (xnack === "on" || xnack === "any")) keepClauseSources(liveness);
       if (this.isRoomy && !this.fn.options.globalIsel) keepUnreadResults(liveness);
       const calls = findCalls(liveness.table);
-      const frame = this.attempt(liveness, calls);
+      const frame = this.bestAttempt(liveness, calls);
       if (!frame.fits) this.relaxBudget();
       else if (frame.assignment.refused.length === 0) return frame;
       else if (this.isRoomy) this.isRoomy = false;
@@ -79,9 +79,17 @@ class Allocator {
     }
   }
 
-  private attempt(liveness: Liveness, calls: readonly Call[]): Frame {
+  /** Placing long lives first suits tuples. Single registers within the limit fit best in the order of their starts. */
+  private bestAttempt(liveness: Liveness, calls: readonly Call[]): Frame {
+    const frame = this.attempt(liveness, calls, !this.isRoomy);
+    if (frame.assignment.refused.length === 0 || this.homes.size === 0) return frame;
+    const plain = this.attempt(liveness, calls, false);
+    return plain.fits && plain.assignment.refused.length === 0 ? plain : frame;
+  }
+
+  private attempt(liveness: Liveness, calls: readonly Call[], isCrowded: boolean): Frame {
     const { budget, calleeSaved } = this;
-    const assignment = new Assignment(liveness, calls, this.urgencies, calleeSaved, !this.isRoomy);
+    const assignment = new Assignment(liveness, calls, this.urgencies, calleeSaved, isCrowded);
     const frame = new Frame(assignment, new HomeNumbers(liveness, this.homes), calls, calleeSaved);
     const agprs = this.agprsNeeded(liveness);
     const vgprs = budget.vgprs(agprs);

@@ -11,6 +11,9 @@ import type { MachineFunction } from "../../mir/function.ts";
 import { type Block, NO_INST } from "../../mir/operands.ts";
 import { byteTable } from "../../support/tables.ts";
 
+/** Looking at larger loops would take quadratic time in a deep nest, and one wait matters little to them. */
+const MAX_LOOP_BLOCKS = 32;
+
 enum Seen {
   Read = 1,
   Loaded = 2,
@@ -53,6 +56,9 @@ function loopAfter(fn: MachineFunction, block: Block): Iterable<Block> {
   const isLatch = (from: Block): boolean => flow.dominates(header, from);
   if (fn.predecessors(header).some((from) => isLatch(from) === (from === block))) return [];
   const members = new Set([header]);
-  for (const member of members) for (const from of fn.predecessors(member)) if (isLatch(from)) members.add(from);
+  for (const member of members) {
+    if (members.size > MAX_LOOP_BLOCKS) return [];
+    for (const from of fn.predecessors(member)) if (isLatch(from)) members.add(from);
+  }
   return members;
 }
