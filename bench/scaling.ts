@@ -7,6 +7,7 @@
  * `--passes` lists every pass, and not only those that grow too fast.
  */
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import type * as Library from "../src/index.ts";
 import { shapes } from "./shapes.ts";
@@ -32,19 +33,24 @@ interface Measurement {
   readonly milliseconds: Record<string, number>;
 }
 
-/** Of the kernel at a tenth of `size`, and at `size`. */
-async function measure(shape: string, size: number, rounds: number): Promise<Measurement[]> {
+/** Of the small and the large kernel, which come from standard input so that making them does not count. */
+async function measure(rounds: number): Promise<Measurement[]> {
+  const input = readFileSync(0);
+  const sources = [input.subarray(0, input.indexOf(0)), input.subarray(input.indexOf(0) + 1)];
   const { compile } = (await import(new URL("../dist/index.js", import.meta.url).href)) as typeof Library;
   // Passes are timed by this clock, which does not count the time that other programs take.
   performance.now = () => Object.values(process.cpuUsage()).reduce((sum, part) => sum + part) / 1000;
   const options = { triple: "amdgcn-amd-amdhsa", cpu: flags.cpu, output: "obj", timePasses: true } as const;
   const peak = (): number => process.resourceUsage().maxRSS / 1024;
   const idle = peak();
-
-  const measureAt = (instructions: number, warmUps: number, count: number): Measurement => {
-    const source = shapes[shape](instructions);
+  // Memory comes first: later, the peak would mostly be garbage that is not yet collected.
+  const kernels = sources.map((source) => {
     compile(source, options);
-    const peakMegabytes = peak();
+    return { source, peakMegabytes: peak() };
+  });
+
+  const measureAt = (index: number, warmUps: number, count: number): Measurement => {
+    const { source, peakMegabytes } = kernels[index];
     for (let round = 0; round < warmUps; round++) compile(source, options);
     const milliseconds: Record<string, number> = {};
     for (let round = 0; round < count; round++) {
@@ -53,13 +59,14 @@ async function measure(shape: string, size: number, rounds: number): Promise<Mea
     }
     return { addedMegabytes: peakMegabytes - idle, peakMegabytes, milliseconds };
   };
-  return [measureAt(size / 10, 15, 10 * rounds), measureAt(size, 0, rounds)];
+  return [measureAt(0, 15, 10 * rounds), measureAt(1, 1, rounds)];
 }
 
 function measureApart(shape: string, size: number, rounds: number): Measurement[] {
-  const options = ["--measure", `--size=${size}`, `--rounds=${rounds}`, `--cpu=${flags.cpu}`];
-  const args = ["--single-threaded", ...process.execArgv, process.argv[1], ...options, shape];
-  return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8", stdio: "pipe", timeout: 300_000 }));
+  const options = ["--measure", `--rounds=${rounds}`, `--cpu=${flags.cpu}`];
+  const args = ["--single-threaded", ...process.execArgv, process.argv[1], ...options];
+  const input = `${shapes[shape](size / 10)}\0${shapes[shape](size)}`;
+  return JSON.parse(execFileSync(process.execPath, args, { input, encoding: "utf8", stdio: "pipe", timeout: 300_000 }));
 }
 
 function growth(small: number, large: number, unit: string): string {
@@ -85,7 +92,7 @@ function compare(shape: string, size: number, rounds: number): boolean {
 }
 
 const [size, rounds] = [Number(flags.size), Number(flags.rounds)];
-if (flags.measure) console.log(JSON.stringify(await measure(positionals[0], size, rounds)));
+if (flags.measure) console.log(JSON.stringify(await measure(rounds)));
 else {
   for (const shape of positionals.length > 0 ? positionals : Object.keys(shapes)) {
     try {

@@ -120,7 +120,7 @@ export const shapes: Readonly<Record<string, Shape>> = {
   block: longBlock,
   branches,
   nests: (size) => loopNests(size / 600, 100),
-  "one-nest": (size) => loopNests(1, Math.floor(size / 6)),
+  "deeper-nests": (size) => loopNests(10, Math.floor(size / 60)),
   phis,
   live: liveValues,
   memory: memoryOperations,

@@ -80,8 +80,25 @@ enum RegField {
 }
 
 /** A finished function's arrays, zeroed, for the next. Fresh ones cost a fault for each page, and miss the cache. */
-let spare: { readonly insts: Int32Array; readonly operands: Int32Array; readonly regs: Int32Array } | undefined;
+interface Storage {
+  readonly insts: Int32Array;
+  readonly operands: Int32Array;
+  readonly regs: Int32Array;
+}
+
+let spare: Storage | undefined;
+/** Past `MAX_SPARE`, the collector may have them: a process that stays on should not keep its largest function's. */
+let largeSpare: WeakRef<Storage> | undefined;
 const MAX_SPARE = 1 << 22;
+
+function takeSpare(instructions: number): Storage | undefined {
+  const isEnough = spare !== undefined && spare.insts.length >= instructions * InstField.Size;
+  const storage = isEnough ? spare : largeSpare?.deref();
+  if (isEnough) spare = undefined;
+  else largeSpare = undefined;
+  return storage && storage.insts.length >= instructions * InstField.Size ? storage : undefined;
+}
+
 const RELEASED = new Int32Array(0);
 
 export class InstructionStore {
@@ -105,21 +122,22 @@ export class InstructionStore {
     private readonly maxInstructions = Infinity,
   ) {
     const size = expectedInstructions + 16;
-    const reused = spare && spare.insts.length >= size * InstField.Size ? spare : undefined;
+    const reused = takeSpare(size);
     this.insts = reused?.insts ?? new Int32Array(size * InstField.Size);
     this.operands = reused?.operands ?? new Int32Array(size * 4 * OperandField.Size);
     this.regs = reused?.regs ?? new Int32Array(size * RegField.Size);
-    if (reused) spare = undefined;
   }
 
   /** Ends the life of every instruction and register. */
   releaseStorage(): void {
     const { insts, operands, regs } = this;
-    if (operands.length <= MAX_SPARE && insts.length > (spare?.insts.length ?? 0)) {
+    const isLarge = operands.length > MAX_SPARE;
+    if (isLarge || insts.length > (spare?.insts.length ?? 0)) {
       insts.fill(0, 0, this.instLimit * InstField.Size);
       operands.fill(0, 0, this.operandsEnd);
       regs.fill(0, 0, this.regLimit * RegField.Size);
-      spare = { insts, operands, regs };
+      if (isLarge) largeSpare = new WeakRef({ insts, operands, regs });
+      else spare = { insts, operands, regs };
     }
     this.insts = this.operands = this.regs = RELEASED;
   }

@@ -21,6 +21,11 @@ const nested = (depth: number, open: string, core: string, close: string) =>
   open.repeat(depth) + core + close.repeat(depth);
 const kernel = (body: string, attributes = "") =>
   `define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) ${attributes} {\n${body}\nret void\n}\n`;
+const loopNest = (depth: number) =>
+  kernel(
+    `${lines(depth, (i) => `br label %head${i}\nhead${i}:\nstore volatile i32 ${i}, ptr addrspace(1) %p`)}
+${lines(depth, (i) => `%c${i} = icmp ult i32 %n, ${i + 1}\nbr i1 %c${i}, label %head${depth - 1 - i}, label %exit${i}\nexit${i}:`)}`,
+  );
 /** `operation` makes `%y` from `%x` and `%w`. */
 const onType = (type: string, operation = `%y = freeze ${type} %x`) =>
   kernel(`%id = call i32 @llvm.amdgcn.workitem.id.x()
@@ -91,6 +96,7 @@ export const cases: Record<string, Case> = {
   "too large a value": ir(() => onType("[4294967295 x i64]"), OVER),
   "too many members for registers": ir(() => onType("[1025 x i8]"), OVER),
   "the largest value": slow(ir(() => onType("[1024 x <16 x i32>]"))),
+  "too many far branches past one place": slow(ir(() => loopNest(17_000), /too many branches/)),
   "a function that expands too far": slow(
     ir(
       () =>

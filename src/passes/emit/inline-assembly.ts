@@ -16,6 +16,8 @@ const groupLength = (flags: number): number => (flags >> 3) & 0x1fff;
 
 const PLACEHOLDER = /\$(?:(\d+)|\{(\d*)(?::(\w+))?\}|(.|$))/gs;
 
+let directives: ReturnType<typeof directiveTable> | undefined;
+
 export class InlineAssembly {
   private serial = 0;
 
@@ -51,7 +53,7 @@ export class InlineAssembly {
       out.verbatim(`\t${text.trimEnd()}`);
     } else {
       const source = new Source("", text);
-      const directives = directiveTable(generalDirectives());
+      directives ??= directiveTable(generalDirectives());
       const [error] = new Assembler(source.bytes, out, { target, directives, section, origin }).run();
       if (error) {
         const line = source.diagnostic(Math.min(error.position, source.bytes.length), "").sourceLine?.trim();

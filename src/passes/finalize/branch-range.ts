@@ -28,6 +28,7 @@ const REACH = 0x7fff;
 const UNRELIABLE_OFFSET = 0x3f;
 /** Leaves room for the islands themselves. */
 const ISLAND_SPACING = 0x6000;
+const SURELY_PASSABLE_HOPS = 2000;
 
 const S_NOP = opcode("S_NOP");
 const S_GETPC_B64 = opcode("S_GETPC_B64");
@@ -130,6 +131,15 @@ function bridgeFarBranches(fn: MachineFunction): void {
     redirect(fn, fn.blockOf(branch), target, next);
   }
   fn.properties &= ~Property.TracksLiveness;
+  if (islands.some(({ hops }) => hops.size > SURELY_PASSABLE_HOPS)) refuseCrowdedIslands(fn);
+}
+
+/** Thousands of hops make an island so long that branches no longer get past it. */
+function refuseCrowdedIslands(fn: MachineFunction): void {
+  const addresses = new Addresses(fn);
+  if (addresses.estimates.length > 0) return;
+  const branch = addresses.branches.find((each) => Math.abs(addresses.offset(each)) > REACH);
+  if (branch !== undefined) fail(fn.position(branch), "too many branches of more than 128 KiB pass one place");
 }
 
 function placeIslands(fn: MachineFunction, { ends }: Addresses): Island[] {
