@@ -3,11 +3,10 @@
  *
  *     npm run build && npx tsx bench/scaling.ts [--size N] [--cpu CPU] [--rounds N] [--passes] [SHAPE...]
  *
- * Time is processor time, warm. Memory is the peak of a process for each shape, less what it takes before it compiles.
+ * Time is processor time, warm. Memory is the peak of a process for each kernel, less what it takes before it compiles.
  * `--passes` lists every pass, and not only those that grow too fast.
  */
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import type * as Library from "../src/index.ts";
 import { shapes } from "./shapes.ts";
@@ -26,47 +25,51 @@ const { values: flags, positionals } = parseArgs({
   },
 });
 
-interface Measurement {
-  readonly addedMegabytes: number;
-  readonly peakMegabytes: number;
-  /** By pass. It is the mean, since the fastest round of a small kernel would leave out garbage collection. */
-  readonly milliseconds: Record<string, number>;
-}
+const LIBRARY = new URL("../dist/index.js", import.meta.url).href;
+const OPTIONS = { triple: "amdgcn-amd-amdhsa", cpu: flags.cpu, output: "obj", timePasses: true } as const;
 
-/** Of the small and the large kernel, which come from standard input so that making them does not count. */
-async function measure(rounds: number): Promise<Measurement[]> {
-  const input = readFileSync(0);
-  const sources = [input.subarray(0, input.indexOf(0)), input.subarray(input.indexOf(0) + 1)];
-  const { compile } = (await import(new URL("../dist/index.js", import.meta.url).href)) as typeof Library;
+/** By pass. They are means, since the fastest round of a small kernel would leave out garbage collection. */
+type Milliseconds = Record<string, number>;
+
+/** Of the kernel at a tenth of `size`, and at `size`. */
+async function time(shape: string, size: number, rounds: number): Promise<Milliseconds[]> {
+  const { compile } = (await import(LIBRARY)) as typeof Library;
   // Passes are timed by this clock, which does not count the time that other programs take.
   performance.now = () => Object.values(process.cpuUsage()).reduce((sum, part) => sum + part) / 1000;
-  const options = { triple: "amdgcn-amd-amdhsa", cpu: flags.cpu, output: "obj", timePasses: true } as const;
-  const peak = (): number => process.resourceUsage().maxRSS / 1024;
-  const idle = peak();
-  // Memory comes first: later, the peak would mostly be garbage that is not yet collected.
-  const kernels = sources.map((source) => {
-    compile(source, options);
-    return { source, peakMegabytes: peak() };
-  });
 
-  const measureAt = (index: number, warmUps: number, count: number): Measurement => {
-    const { source, peakMegabytes } = kernels[index];
-    for (let round = 0; round < warmUps; round++) compile(source, options);
-    const milliseconds: Record<string, number> = {};
+  const timeAt = (instructions: number, warmUps: number, count: number): Milliseconds => {
+    const source = shapes[shape](instructions);
+    for (let round = 0; round < warmUps; round++) compile(source, OPTIONS);
+    const means: Milliseconds = {};
     for (let round = 0; round < count; round++) {
-      for (const { name, milliseconds: time } of compile(source, options).times)
-        milliseconds[name] = (milliseconds[name] ?? 0) + time / count;
+      for (const { name, milliseconds } of compile(source, OPTIONS).times)
+        means[name] = (means[name] ?? 0) + milliseconds / count;
     }
-    return { addedMegabytes: peakMegabytes - idle, peakMegabytes, milliseconds };
+    return means;
   };
-  return [measureAt(0, 15, 10 * rounds), measureAt(1, 1, rounds)];
+  return [timeAt(size / 10, 16, 10 * rounds), timeAt(size, 2, rounds)];
 }
 
-function measureApart(shape: string, size: number, rounds: number): Measurement[] {
-  const options = ["--measure", `--rounds=${rounds}`, `--cpu=${flags.cpu}`];
-  const args = ["--single-threaded", ...process.execArgv, process.argv[1], ...options];
-  const input = `${shapes[shape](size / 10)}\0${shapes[shape](size)}`;
-  return JSON.parse(execFileSync(process.execPath, args, { input, encoding: "utf8", stdio: "pipe", timeout: 300_000 }));
+/** The JSON that a new process prints. */
+function runApart<T>(args: string[], input = ""): T {
+  const options = { input, encoding: "utf8", stdio: "pipe", timeout: 300_000 } as const;
+  return JSON.parse(execFileSync(process.execPath, ["--single-threaded", ...args], options));
+}
+
+function timeApart(shape: string, size: number, rounds: number): Milliseconds[] {
+  const options = ["--measure", `--size=${size}`, `--rounds=${rounds}`, `--cpu=${flags.cpu}`];
+  return runApart([...process.execArgv, process.argv[1], ...options, shape]);
+}
+
+/** In a bare process: what a TypeScript loader has freed would hold much of a small kernel. */
+function megabytes(source: string): { readonly added: number; readonly peak: number } {
+  const program = `import { readFileSync } from "node:fs";
+    import { compile } from ${JSON.stringify(LIBRARY)};
+    const peak = () => process.resourceUsage().maxRSS / 1024;
+    const idle = process.memoryUsage.rss() / 2 ** 20;
+    compile(readFileSync(0), ${JSON.stringify(OPTIONS)});
+    console.log(JSON.stringify({ added: peak() - idle, peak: peak() }));`;
+  return runApart(["--input-type=module", "--eval", program], source);
 }
 
 function growth(small: number, large: number, unit: string): string {
@@ -76,23 +79,22 @@ function growth(small: number, large: number, unit: string): string {
 
 /** Returns whether the shape stays within the bounds. */
 function compare(shape: string, size: number, rounds: number): boolean {
-  const [small, large] = measureApart(shape, size, rounds);
-  const [before, after] = [small, large].map(({ milliseconds }) => Object.values(milliseconds).reduce((a, b) => a + b));
-  const memory = growth(small.addedMegabytes, large.addedMegabytes, "MB");
-  console.log(`${shape.padEnd(24)}${growth(before, after, "ms")} ${memory}, peak ${large.peakMegabytes.toFixed(0)} MB`);
-  for (const [pass, time] of Object.entries(large.milliseconds)) {
-    const isSteep = time > MOST_GROWTH.time * small.milliseconds[pass] && time > after / 25;
-    if (isSteep || flags.passes) console.log(`  ${pass.padEnd(22)}${growth(small.milliseconds[pass], time, "ms")}`);
+  const [small, large] = timeApart(shape, size, rounds);
+  const [before, after] = [small, large].map((times) => Object.values(times).reduce((a, b) => a + b));
+  const [less, more] = [size / 10, size].map((instructions) => megabytes(shapes[shape](instructions)));
+  const memory = growth(less.added, more.added, "MB");
+  console.log(`${shape.padEnd(24)}${growth(before, after, "ms")} ${memory}, peak ${more.peak.toFixed(0)} MB`);
+  for (const [pass, milliseconds] of Object.entries(large)) {
+    const isSteep = milliseconds > MOST_GROWTH.time * small[pass] && milliseconds > after / 25;
+    if (isSteep || flags.passes) console.log(`  ${pass.padEnd(22)}${growth(small[pass], milliseconds, "ms")}`);
   }
   return (
-    after <= MOST_GROWTH.time * before &&
-    large.addedMegabytes <= MOST_GROWTH.memory * small.addedMegabytes &&
-    large.peakMegabytes < MOST_MEGABYTES
+    after <= MOST_GROWTH.time * before && more.added <= MOST_GROWTH.memory * less.added && more.peak < MOST_MEGABYTES
   );
 }
 
 const [size, rounds] = [Number(flags.size), Number(flags.rounds)];
-if (flags.measure) console.log(JSON.stringify(await measure(rounds)));
+if (flags.measure) console.log(JSON.stringify(await time(positionals[0], size, rounds)));
 else {
   for (const shape of positionals.length > 0 ? positionals : Object.keys(shapes)) {
     try {
