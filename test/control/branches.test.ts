@@ -125,27 +125,30 @@ test("branches reach across more than 128 KiB, both ways", () => {
   expect(results("gfx1010", body)).toEqual(byLane((lane) => 5 * Math.min(lane, 2)));
 });
 
-test("no branch of GFX10.1 has the offset 0x3f", () => {
-  const offsets = (cpu: string) =>
-    [59, 60, 61, 62, 63, 64].map((length) => {
-      const body = `%c = icmp eq i32 %n, 0
+test.each(["call void @llvm.amdgcn.s.sleep(i32 1)", 'call void asm sideeffect "s_sleep 1", ""()'])(
+  "no branch of GFX10.1 has the offset 0x3f, past %s",
+  (filler) => {
+    const offsets = (cpu: string) =>
+      [59, 60, 61, 62, 63, 64].map((length) => {
+        const body = `%c = icmp eq i32 %n, 0
         br i1 %c, label %slow, label %done
       slow:
-        ${"call void @llvm.amdgcn.s.sleep(i32 1)\n".repeat(length)}
+        ${`${filler}\n`.repeat(length)}
         br label %done
       done:
         ${stored("1")}`;
-      const { code } = compile(`${kernel(body)}\ndeclare void @llvm.amdgcn.s.sleep(i32)`, {
-        ...options,
-        cpu,
-        output: "obj",
+        const { code } = compile(`${kernel(body)}\ndeclare void @llvm.amdgcn.s.sleep(i32)`, {
+          ...options,
+          cpu,
+          output: "obj",
+        });
+        const words = new Uint32Array(code.buffer, code.byteOffset, code.length >> 2);
+        return (words.find((word) => word >>> 17 === 0xbf84 >>> 1) as number) & 0xffff;
       });
-      const words = new Uint32Array(code.buffer, code.byteOffset, code.length >> 2);
-      return (words.find((word) => word >>> 17 === 0xbf84 >>> 1) as number) & 0xffff;
-    });
-  expect(offsets("gfx1030")).toContain(0x3f);
-  expect(offsets("gfx1010")).not.toContain(0x3f);
-});
+    expect(offsets("gfx1030")).toContain(0x3f);
+    expect(offsets("gfx1010")).not.toContain(0x3f);
+  },
+);
 
 test("one side of a branch overwrites a value that only the other side's lanes still need", () => {
   const body = `%old = load i32, ptr addrspace(1) %place

@@ -97,6 +97,12 @@ export const cases: Record<string, Case> = {
   "too many members for registers": ir(() => onType("[1025 x i8]"), OVER),
   "the largest value": slow(ir(() => onType("[1024 x <16 x i32>]"))),
   "too many far branches past one place": slow(ir(() => loopNest(17_000), /too many branches/)),
+  "too many far branches, and inline assembly": slow(
+    ir(
+      () => loopNest(17_000).replace("ret void", 'call void asm sideeffect "s_nop 0", ""()\nret void'),
+      /too many branches/,
+    ),
+  ),
   "a function that expands too far": slow(
     ir(
       () =>

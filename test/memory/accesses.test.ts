@@ -33,6 +33,10 @@ const SIZES = {
   "<8 x i64>": 64,
 };
 
+/** One lane, with counting bytes at `%a` in space `from` and at `%b` in space `to`. */
+const runBetween = (cpu, from, to, body, options) =>
+  runOn(cpu, { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } }, body, 1, options);
+
 test("a value of any size and alignment moves between any two memories", () => {
   const property = fc.property(
     setting,
@@ -43,13 +47,7 @@ test("a value of any size and alignment moves between any two memories", () => {
       const body = `${addressAt("p", "a", from, source, via)}${addressAt("q", "b", to, target, via)}
       %value = load ${type}, ${pointerType(from)} %p, align ${alignOf(source)}
       store ${type} %value, ${pointerType(to)} %q, align ${alignOf(target)}`;
-      const { bytes } = runOn(
-        cpu,
-        { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } },
-        body,
-        1,
-        options,
-      );
+      const { bytes } = runBetween(cpu, from, to, body, options);
       const expected = counting(1);
       expected.set(counting().subarray(source, source + size), target);
       expect(bytes.b).toEqual(expected);
@@ -76,13 +74,7 @@ test("a narrow value is loaded into one half of a register, and stored from the 
       %high = lshr i32 %word, 16
       %part = trunc i32 %high to ${stored}
       store ${stored} %part, ${target} %q`;
-      const { bytes } = runOn(
-        cpu,
-        { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } },
-        body,
-        1,
-        options,
-      );
+      const { bytes } = runBetween(cpu, from, to, body, options);
       const expected = counting(1);
       expected.copyWithin(0, 8, 12).copyWithin(8, 10, stored === "i8" ? 11 : 12);
       expected.set([150, { i16: 153, zext: 0, sext: 255 }[kind]], 2 * half);
@@ -110,13 +102,7 @@ test("memcpy, memmove and memset move just the bytes that they are given", () =>
       %size = add i64 ${isKnown ? 0 : "%zero"}, ${size}
       %byte = trunc i64 %size to i8
       call void @llvm.${name}.${suffix}(${pointerType(to)} align ${alignOf(target)} %q, ${second}, i64 ${isKnown ? size : "%size"}, i1 false)`;
-      const { bytes } = runOn(
-        cpu,
-        { a: { space: from, bytes: counting() }, b: { space: to, bytes: counting(1) } },
-        body,
-        1,
-        options,
-      );
+      const { bytes } = runBetween(cpu, from, to, body, options);
       const expected = counting(1);
       if (name === "memset") expected.fill(size, target, target + size);
       else expected.set(counting(Number(region === "b")).subarray(source, source + size), target);

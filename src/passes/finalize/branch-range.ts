@@ -60,23 +60,29 @@ class Addresses {
   /** By block. */
   readonly starts: Int32Array;
   readonly branches: Inst[] = [];
-  /** The instructions whose size is only a bound. */
-  readonly estimates: Inst[] = [];
+  /** By block: the words of inline assembly, whose size is only a bound, up to its start and up to its end. */
+  private readonly estimatedBefore: Int32Array;
+  private readonly estimatedThrough: Int32Array;
+  private estimated = 0;
   private readonly encoder: InstructionEncoder;
   private readonly scratch = new McInstruction();
 
   constructor(private readonly fn: MachineFunction) {
     this.ends = intTable(fn.instLimit);
     this.starts = intTable(fn.blocks.length);
+    this.estimatedBefore = intTable(fn.blocks.length);
+    this.estimatedThrough = intTable(fn.blocks.length);
     this.encoder = new InstructionEncoder(fn.target);
     let address = 0;
     for (let block = fn.entry; block !== NO_BLOCK; block = fn.nextBlock(block)) {
       this.starts[block] = address;
+      this.estimatedBefore[block] = this.estimated;
       for (let inst = fn.first(block); inst !== NO_INST; inst = fn.next(inst)) {
         address += this.words(inst);
         this.ends[inst] = address;
         if (fn.traits(inst) & Trait.Branch && fn.kind(inst, 0) === Kind.Block) this.branches.push(inst);
       }
+      this.estimatedThrough[block] = this.estimated;
     }
   }
 
@@ -84,12 +90,20 @@ class Addresses {
     return this.starts[this.fn.blockOperand(branch, 0)] - this.ends[branch];
   }
 
+  /** Of a forward branch, if the inline assembly that it passes is empty. */
+  leastOffset(branch: Inst): number {
+    const { fn } = this;
+    const passed = this.estimatedBefore[fn.blockOperand(branch, 0)] - this.estimatedThrough[fn.blockOf(branch)];
+    return this.offset(branch) - passed;
+  }
+
   private words(inst: Inst): number {
     const { fn } = this;
     const { opcode: op, format, traits, operands } = describe(fn.opcode(inst));
     if (op === Op.INLINEASM) {
-      if (statementCount(fn, inst) > 0) this.estimates.push(inst);
-      return MAX_WORDS * statementCount(fn, inst);
+      const most = MAX_WORDS * statementCount(fn, inst);
+      this.estimated += most;
+      return most;
     }
     // The pseudo-instructions that remain are calls and returns.
     if (format === Format.Pseudo) return traits & Trait.Meta ? 0 : 1;
@@ -137,7 +151,6 @@ function bridgeFarBranches(fn: MachineFunction): void {
 /** Thousands of hops make an island so long that branches no longer get past it. */
 function refuseCrowdedIslands(fn: MachineFunction): void {
   const addresses = new Addresses(fn);
-  if (addresses.estimates.length > 0) return;
   const branch = addresses.branches.find((each) => Math.abs(addresses.offset(each)) > REACH);
   if (branch !== undefined) fail(fn.position(branch), "too many branches of more than 128 KiB pass one place");
 }
@@ -188,16 +201,12 @@ function hop(b: Builder, island: Island, target: Block, next: Block): Block {
 /** Returns whether it added anything, which moves other branches. */
 function padUnreliableBranches(fn: MachineFunction): boolean {
   const addresses = new Addresses(fn);
-  const { ends, estimates } = addresses;
   const b = new Builder(fn);
   let isPadded = false;
   for (const branch of addresses.branches) {
-    const most = addresses.offset(branch);
-    if (most < UNRELIABLE_OFFSET) continue;
-    const passed = estimates.filter((asm) => ends[asm] > ends[branch] && ends[asm] <= ends[branch] + most);
-    const least = passed.reduce((words, asm) => words - MAX_WORDS * statementCount(fn, asm), most);
+    if (addresses.offset(branch) < UNRELIABLE_OFFSET) continue;
     const next = fn.nextBlock(fn.blockOf(branch));
-    for (let offset = least; offset <= UNRELIABLE_OFFSET; offset++) {
+    for (let offset = addresses.leastOffset(branch); offset <= UNRELIABLE_OFFSET; offset++) {
       b.before(branch).at(next, fn.first(next)).begin(S_NOP).imm(0).end();
       isPadded = true;
     }
